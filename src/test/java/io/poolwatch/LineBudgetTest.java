@@ -46,7 +46,7 @@ class LineBudgetTest {
     @Test
     void aServiceThatIsQuietAgainNamesItsFirstLeak() {
         serve(3 * RARE);
-        time.advanceTimeBy(Duration.ofMillis(5));
+        time.advanceTimeBy(Duration.ofMillis(20));
 
         leak();
 

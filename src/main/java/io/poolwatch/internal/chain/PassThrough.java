@@ -60,10 +60,20 @@ public abstract class PassThrough<T> implements CoreSubscriber<T>, Subscription,
 
     /** A publisher of the same kind as the source, which leaves each subscriber to this function. */
     public static <T> Publisher<T> like(Publisher<? extends T> source, Consumer<CoreSubscriber<? super T>> subscribe) {
-        return PassThrough.<T>publisher(source, actual -> {
-            subscribe.accept(actual);
-            return null;
-        });
+        if (source instanceof Mono<? extends T> mono) {
+            return new MonoOperator<T, T>(mono) {
+                @Override
+                public void subscribe(CoreSubscriber<? super T> actual) {
+                    subscribe.accept(actual);
+                }
+            };
+        }
+        return new FluxOperator<T, T>(source instanceof Flux<? extends T> flux ? flux : Flux.from(source)) {
+            @Override
+            public void subscribe(CoreSubscriber<? super T> actual) {
+                subscribe.accept(actual);
+            }
+        };
     }
 
     private static <T> void connect(

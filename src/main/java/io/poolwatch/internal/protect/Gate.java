@@ -232,6 +232,7 @@ final class Gate {
         passing++;
         probe.sent();
         subscriber.loan.admitted(subscriber.work());
+        subscriber.admitted();
     }
 
     private synchronized @Nullable Runnable stepAfter(@Nullable Runnable done) {

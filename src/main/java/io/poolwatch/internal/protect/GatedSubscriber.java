@@ -5,7 +5,6 @@ import io.poolwatch.internal.chain.UsingWhen;
 import io.poolwatch.internal.live.ledger.Work;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.r2dbc.spi.R2dbcRollbackException;
-import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -51,8 +50,11 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
 
     private volatile @Nullable Subscription driver;
 
-    /** It holds a place in the gate, which it must leave once. */
-    private final AtomicBoolean inTheGate = new AtomicBoolean();
+    /** It holds a place in the gate, which it must leave once. Only a holder of this object's monitor clears it. */
+    private volatile boolean inTheGate;
+
+    /** Why it must not be sent after all. This and {@link #straggles} are settled when the gate lets it in. */
+    private @Nullable RuntimeException refusedByLoan;
 
     private boolean answered;
 
@@ -80,17 +82,22 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         enter();
     }
 
+    /** The gate lets it in. Call this under the gate's monitor, and then {@link #pass} on the same thread. */
+    void admitted() {
+        inTheGate = true;
+        refusedByLoan = loan.refusalOf(work);
+        straggles |= isOutsideItsTransaction();
+    }
+
     /** Sends it, now that the gate has let it in. */
     void pass() {
-        inTheGate.set(true);
-        RuntimeException refusal = loan.refusalOf(work);
-        boolean outside = straggles || isOutsideItsTransaction();
-        if (refusal == null && outside && UsingWhen.hasCancelled(Link.of(actual))) {
+        RuntimeException refusal = refusedByLoan;
+        if (refusal == null && straggles && UsingWhen.hasCancelled(Link.of(actual))) {
             refusal = new R2dbcRollbackException("This statement's transaction was cancelled and rolled back");
         }
         try {
             if (refusal == null && moveOn(Phase.PASSING)) {
-                if (outside) {
+                if (straggles) {
                     loan.protection.ledger.events().ranOutsideItsTransaction(loan.handover.lease());
                 }
                 send(source);
@@ -185,10 +192,9 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         cancelNow();
     }
 
+    /** Call this under the gate's monitor. */
     boolean isOutsideItsTransaction() {
-        synchronized (loan.gate) {
-            return work.kind() != Work.Kind.COMMAND && loan.rollbacks.isOutsideItsTransaction(loan.hasEnded(), tracker);
-        }
+        return work.kind() != Work.Kind.COMMAND && loan.rollbacks.isOutsideItsTransaction(loan.hasEnded(), tracker);
     }
 
     private void enter() {
@@ -204,11 +210,15 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
     }
 
     private void leave() {
-        if (!inTheGate.compareAndSet(true, false)) {
+        if (!inTheGate) {
             return;
         }
         boolean cancelPutOff;
         synchronized (this) {
+            if (!inTheGate) {
+                return;
+            }
+            inTheGate = false;
             cancelPutOff = cancelled && phase == Phase.PASSING;
             phase = phase == Phase.PASSING ? Phase.SENT : phase;
         }

@@ -84,14 +84,16 @@ final class Loan implements Guard {
         boolean ends = work.command().endsATransaction();
         boolean needless;
         boolean pastOurReach;
+        RuntimeException refusal;
         synchronized (gate) {
             open++;
             pastOurReach = givenBack && settlement == null && handover.grant().lateCancel() != LateCancel.TAKES_BACK;
             needless = ends && queued == 0 && !gate.isTurnOf(this) && (givenBack || gate.isInTheWay(this));
+            refusal = needless ? refusalOf(work) : null;
         }
         if (needless) {
             // Any transaction that is open now is another's.
-            new LoanSubscriber<T>(actual, tracker, work, this).answer(refusalOf(work));
+            new LoanSubscriber<T>(actual, tracker, work, this).answer(refusal);
         } else if (sends && !pastOurReach) {
             new GatedSubscriber<T>(actual, tracker, work, this, source).start();
             if (work.command() == Work.Command.ROLLBACK) {
@@ -219,14 +221,11 @@ final class Loan implements Guard {
         }
     }
 
-    @Nullable
-    RuntimeException refusalOf(Work work) {
-        synchronized (gate) {
-            return rollbacks.refusalOf(work, closed);
-        }
-    }
-
     // The rest is for callers who hold the gate's monitor.
+
+    @Nullable RuntimeException refusalOf(Work work) {
+        return rollbacks.refusalOf(work, closed);
+    }
 
     Transaction transaction() {
         return handover.grant().transaction();

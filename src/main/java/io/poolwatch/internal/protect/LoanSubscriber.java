@@ -4,7 +4,6 @@ import io.poolwatch.internal.live.ledger.Work;
 import io.poolwatch.internal.live.wrap.WorkSubscriber;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import org.jspecify.annotations.Nullable;
-import org.reactivestreams.Publisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Operators;
 import reactor.core.publisher.SignalType;
@@ -32,10 +31,7 @@ class LoanSubscriber<T> extends WorkSubscriber<T> {
         }
     }
 
-    @Override
-    protected void send(Publisher<? extends T> source) {
-        super.send(source);
-    }
+    
 
     @Override
     public void onError(Throwable error) {

@@ -112,7 +112,7 @@ final class Unclaimed {
         }
         return (idle >= GRACE && hasScopeEnded())
                 || (idle >= PATIENCE && isAwaited())
-                || loan.handover.tracker() == null;
+                || loan.handover.isUnreachable();
     }
 
     private boolean isAwaited() {

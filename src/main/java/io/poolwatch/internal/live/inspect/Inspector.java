@@ -37,7 +37,7 @@ public final class Inspector {
 
     private static final Duration ROUND = Duration.ofMillis(50);
 
-    /** With very many leases the rounds space out, so that the share of a core that they take stays level. */
+    /** With very many leases the inspections space out, so that the share of a core that they take stays level. */
     private static final Duration PAUSE_PER_LEASE = Duration.ofNanos(50_000);
 
     private static final Duration MAX_PAUSE = Duration.ofSeconds(1);
@@ -66,6 +66,9 @@ public final class Inspector {
     private volatile boolean news;
 
     private boolean failedBefore;
+
+    /** How many rounds are to pass with no inspection. */
+    private long roundsToSkip;
 
     public Inspector(
             Ledger ledger,
@@ -162,12 +165,17 @@ public final class Inspector {
         boolean needsInspection = false;
         Duration pause = ROUND;
         try {
-            if (!timer.isStopped() && !pool.isDisposed()) {
-                LedgerView view = ledger.view();
-                pause = pauseAfter(view);
-                needsInspection = inspect(view, settings.get());
-            } else {
+            if (timer.isStopped() || pool.isDisposed()) {
                 incidents.finish();
+            } else if (roundsToSkip > 0) {
+                // A lease that has ended keeps its request in memory until it is accounted for, so that never waits.
+                roundsToSkip--;
+                needsInspection = true;
+                timeAccounts.add(ledger.takeEnded(), ledger.now());
+            } else {
+                LedgerView view = ledger.view();
+                roundsToSkip = pauseAfter(view).dividedBy(ROUND) - 1;
+                needsInspection = inspect(view, settings.get());
             }
         } catch (Throwable failure) {
             // A fault of ours, or of a logger, must not end the reporting for good.

@@ -41,7 +41,7 @@ public interface PoolProbe {
     Map<Lease, Nested> nestedBorrows(List<LeaseView> holders, List<Lease> waiters, long now);
 
     /** Whether an operator has read all rows from the driver, and keeps the connection until it has passed them on. */
-    boolean hasRowsInBuffer(Lease lease);
+    boolean hasRowsInBuffer(LeaseView holder);
 
     Optional<SessionView> sessionOf(LeaseView holder, long now);
 

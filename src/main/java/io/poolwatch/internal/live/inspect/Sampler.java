@@ -154,7 +154,7 @@ final class Sampler {
         }
         boolean buffered = plain.waitsFor() == WaitState.NOTHING
                 && !lease.transaction().isOpen()
-                && pool.hasRowsInBuffer(lease.lease());
+                && pool.hasRowsInBuffer(lease);
         return buffered ? plain.waitingFor(WaitState.READER, null) : plain;
     }
 

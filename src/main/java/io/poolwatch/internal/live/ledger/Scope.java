@@ -22,10 +22,10 @@ public final class Scope {
             Origin handler,
             @Nullable String traceId) implements ScopeDetails {}
 
+    private static final AtomicLong IDS = new AtomicLong();
+
     /** Its leases that are not over, or of which a report may yet speak. */
     private final AtomicInteger unfinished = new AtomicInteger();
-
-    private static final AtomicLong IDS = new AtomicLong();
 
     /** Zero until somebody asks for it. This object's monitor guards it. */
     private long id;

@@ -53,6 +53,7 @@ public final class Work {
     final Kind kind;
     final Execution execution;
     private final Command command;
+    private boolean plainRows;
 
     /** The lease's monitor guards this and the next two. */
     boolean ended;
@@ -81,6 +82,17 @@ public final class Work {
         this.command = command;
         this.kind = kind;
         this.execution = execution;
+    }
+
+    /** The reading of a result in the course of which the driver subscribes to no publisher of the user's. */
+    public static Work plainRows(Execution execution) {
+        Work rows = new Work(Kind.ROWS, execution);
+        rows.plainRows = true;
+        return rows;
+    }
+
+    public boolean isPlainRows() {
+        return plainRows;
     }
 
     public Kind kind() {

@@ -68,9 +68,7 @@ final class WorkLog {
         }
         if (!transactionIsOpen) {
             inTransaction = List.of();
-        } else if (sql != null
-                && inTransaction.size() < MAX_IN_TRANSACTION
-                && inTransaction.stream().noneMatch(earlier -> sql.equals(earlier.sql()))) {
+        } else if (sql != null && inTransaction.size() < MAX_IN_TRANSACTION && !ranInTransaction(sql)) {
             if (inTransaction.isEmpty()) {
                 inTransaction = new ArrayList<>(4);
             }
@@ -136,6 +134,11 @@ final class WorkLog {
                 }
             }
         }
+        if (open.isEmpty()) {
+            // Thousands of waiters and idle holders are read in one round, and need none of the searches below.
+            Activity idle = new Activity(stateOf(false, false), lastStatement, false, null, 0, progress, executions > 0, thread != null, false, List.copyOf(inTransaction));
+            return new Reading(idle, thread, null);
+        }
         Execution wanted =
                 open.stream().filter(it -> !waitsForReader(it)).findFirst().orElse(null);
         Execution unread = open.stream()
@@ -158,6 +161,15 @@ final class WorkLog {
                 reader != null,
                 List.copyOf(inTransaction));
         return new Reading(activity, thread, reader);
+    }
+
+    private boolean ranInTransaction(String sql) {
+        for (Execution earlier : inTransaction) {
+            if (sql.equals(earlier.sql())) {
+                return true;
+            }
+        }
+        return false;
     }
 
     private WaitState stateOf(boolean wanted, boolean unread) {

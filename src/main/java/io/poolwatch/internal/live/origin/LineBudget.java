@@ -28,8 +28,8 @@ public final class LineBudget {
     /** A busy service that falls quiet has all its lines taken again within 20 seconds. */
     private static final long MAX_DEBT = 2 * BURST;
 
-    /** The sample is 200 lines a second. A pause saves up to 20, so that a lone request has all of its own. */
-    private static final long SAMPLE_INTERVAL = Duration.ofMillis(5).toNanos();
+    /** The sample is 50 lines a second. A pause saves up to 20, so that a lone request has all of its own. */
+    private static final long SAMPLE_INTERVAL = Duration.ofMillis(20).toNanos();
 
     private static final long SAMPLE_BURST = 20 * SAMPLE_INTERVAL;
 

@@ -1,5 +1,6 @@
 package io.poolwatch.internal.live.probe;
 
+import io.poolwatch.internal.live.wrap.Pipeline;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.ObjectGraph;
 import io.poolwatch.internal.chain.PoolSettings;
@@ -116,9 +117,8 @@ public final class LivePool implements PoolProbe {
     }
 
     @Override
-    public boolean hasRowsInBuffer(Lease lease) {
-        WorkTracker tracker = WorkTracker.of(lease);
-        return tracker != null && tracker.hasRowsInBuffer();
+    public boolean hasRowsInBuffer(LeaseView holder) {
+        return Pipeline.of(holder.lease()).filter(pipeline -> pipeline.hasRowsInBuffer(holder)).isPresent();
     }
 
     @Override
@@ -131,9 +131,7 @@ public final class LivePool implements PoolProbe {
 
     @Override
     public Optional<Execution> cancelledBy(LeaseView holder) {
-        return Optional.ofNullable(WorkTracker.of(holder.lease()))
-                .flatMap(tracker -> tracker.session()
-                        .cancelledBy(holder.lease(), holder.activity().open()));
+        return session(holder.lease()).flatMap(session -> session.cancelledBy(holder.lease(), holder.activity().open()));
     }
 
     @Override
@@ -149,8 +147,7 @@ public final class LivePool implements PoolProbe {
 
     @Override
     public long sessionId(Lease lease) {
-        Grant grant = lease.grant();
-        return grant != null && grant.slot() instanceof Session session ? session.id() : DriverState.NO_ID;
+        return session(lease).map(Session::id).orElse(DriverState.NO_ID);
     }
 
     @Override
@@ -187,6 +184,11 @@ public final class LivePool implements PoolProbe {
     @Override
     public Optional<Inquiry> inquiry() {
         return inquiry;
+    }
+
+    private static Optional<Session> session(Lease lease) {
+        Grant grant = lease.grant();
+        return grant != null && grant.slot() instanceof Session session ? Optional.of(session) : Optional.empty();
     }
 
     private static SessionView view(Session session, int own, long now) {

@@ -1,5 +1,7 @@
 package io.poolwatch.internal.live.probe;
 
+import io.poolwatch.internal.live.wrap.Pipeline;
+import org.jspecify.annotations.Nullable;
 import io.poolwatch.Loss;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.SpringTransactions;
@@ -17,12 +19,21 @@ public final class Losses {
     private Losses() {}
 
     public static Optional<Loss> of(LeaseView holder) {
-        WorkTracker tracker = WorkTracker.of(holder.lease());
+        Pipeline pipeline = Pipeline.of(holder.lease()).orElse(null);
+        if (pipeline == null) {
+            return Optional.empty();
+        }
+        Scope unread = scopeThatLeftRows(holder, pipeline);
+        boolean worthALook = unread != null || holder.custody().managed() || holder.loss() != null;
+        if (!worthALook) {
+            return Optional.empty();
+        }
+        WorkTracker tracker = pipeline.tracker();
         if (tracker == null) {
             // The pipeline has been collected, so what it showed last stands.
             return Optional.ofNullable(holder.loss()).or(() -> collected(holder));
         }
-        if (isInAbandonedStream(holder, tracker)) {
+        if (unread != null && isInAbandonedStream(holder, unread, tracker)) {
             return Optional.of(Loss.ABANDONED_STREAM);
         }
         // During the handover a usingWhen may be cancelled and lack its resource, and is about to get it.
@@ -78,16 +89,16 @@ public final class Losses {
         return holder.origins().cleanedUpBySpring() ? Optional.of(Loss.NESTED_TRANSACTION) : Optional.empty();
     }
 
-    /** Behind a coroutine the way to the stream cannot be seen, but rows that nobody asks for can. */
-    private static boolean isInAbandonedStream(LeaseView holder, WorkTracker tracker) {
-        Scope scope = holder.scope();
-        if (scope == null || holder.scopeEnd() == null) {
-            return false;
-        }
+    /** The holder's scope, if that has ended while the holder has rows that nobody asks for. */
+    private static @Nullable Scope scopeThatLeftRows(LeaseView holder, Pipeline pipeline) {
         WaitState state = holder.activity().waitsFor();
-        if (state != WaitState.READER && !(state == WaitState.NOTHING && tracker.hasRowsInBuffer())) {
-            return false;
-        }
+        boolean left = holder.scopeEnd() != null
+                && (state == WaitState.READER || (state == WaitState.NOTHING && pipeline.hasRowsInBuffer(holder)));
+        return left ? holder.scope() : null;
+    }
+
+    /** Behind a coroutine the way to the stream cannot be seen, but rows that nobody asks for can. */
+    private static boolean isInAbandonedStream(LeaseView holder, Scope scope, WorkTracker tracker) {
         Optional<Link> barrier = tracker.borrower().stream()
                 .filter(link -> link.className().equals(Spring.BARRIER))
                 .findFirst();

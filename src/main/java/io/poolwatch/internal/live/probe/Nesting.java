@@ -1,5 +1,7 @@
 package io.poolwatch.internal.live.probe;
 
+import io.poolwatch.internal.live.wrap.Pipeline;
+import java.util.HashSet;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.Meeting;
 import io.poolwatch.internal.facts.Frame;
@@ -50,6 +52,9 @@ public final class Nesting {
     private final IdentityHashMap<Object, Entry> belowWaiters = new IdentityHashMap<>();
     private final List<Stray> strays = new ArrayList<>();
 
+    /** The identity hash of the last subscriber of each waiter's chain. */
+    private final Set<Integer> ends = new HashSet<>();
+
     /** The waiters whose chain reaches a scope. */
     private final Map<Scope, Set<Lease>> attached = new HashMap<>();
 
@@ -83,6 +88,9 @@ public final class Nesting {
             reachesScope |= link.node() instanceof ScopeSubscriber;
             from = link;
         }
+        if (from != null) {
+            ends.add(System.identityHashCode(from.node()));
+        }
         if (reachesScope) {
             attach(waiter);
         } else if (from != null && strays.size() < MAX_STRAYS) {
@@ -102,7 +110,10 @@ public final class Nesting {
     }
 
     private Optional<PoolProbe.Nested> byPipeline(LeaseView holder) {
-        WorkTracker tracker = WorkTracker.of(holder.lease());
+        WorkTracker tracker = Pipeline.of(holder.lease())
+                .filter(pipeline -> pipeline.mayEndIn(ends, holder))
+                .map(Pipeline::tracker)
+                .orElse(null);
         Link from = null;
         for (Link link : tracker == null ? List.<Link>of() : tracker.borrower().chain()) {
             Entry entry = belowWaiters.get(link.node());

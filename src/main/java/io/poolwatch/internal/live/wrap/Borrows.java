@@ -23,7 +23,6 @@ import io.poolwatch.internal.upstream.Pools;
 import io.poolwatch.internal.upstream.Role;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
-import java.lang.ref.WeakReference;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
@@ -141,7 +140,7 @@ public final class Borrows {
         } else {
             lease.learn(known -> known.withConsumer(ownership.consumer()));
         }
-        Grant grant = new Grant(connection, new WeakReference<>(tracker), lateCancel, transaction, session);
+        Grant grant = new Grant(connection, new Pipeline(tracker), lateCancel, transaction, session);
         tracker.guard = subscriber.guard(new Handover(lease, grant, physical));
         ledger.grant(lease, grant, custody, dialect);
         return new WatchedConnection(connection, tracker, wantsSite && takesLine());

@@ -25,4 +25,9 @@ public record Handover(Lease lease, Grant grant, Connection physical) {
     public @Nullable WorkTracker tracker() {
         return (WorkTracker) grant.handle().get();
     }
+
+    /** Unlike a call of {@link #tracker}, asking this keeps nothing from being collected. */
+    public boolean isUnreachable() {
+        return grant.handle().refersTo(null);
+    }
 }

@@ -20,7 +20,7 @@ public final class Sessions {
 
         private final int hash;
 
-        Key(Object connection, @Nullable ReferenceQueue<Object> queue) {
+        Key(Object connection, ReferenceQueue<Object> queue) {
             super(connection, queue);
             hash = System.identityHashCode(connection);
         }
@@ -36,11 +36,25 @@ public final class Sessions {
         }
     }
 
-    private final Map<Key, Session> known = new ConcurrentHashMap<>();
+    /** Looks a key up, at less cost than another weak reference. A map asks the probe whether the two are equal. */
+    private record Probe(Object connection) {
+
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Key key && key.refersTo(connection);
+        }
+
+        @Override
+        public int hashCode() {
+            return System.identityHashCode(connection);
+        }
+    }
+
+    private final Map<Object, Session> known = new ConcurrentHashMap<>();
     private final ReferenceQueue<Object> collected = new ReferenceQueue<>();
 
     Session of(Object physical) {
-        Session session = known.get(new Key(physical, null));
+        Session session = known.get(new Probe(physical));
         if (session != null) {
             return session;
         }

@@ -54,20 +54,21 @@ final class WatchedResult implements InvocationHandler {
         if (arguments != null && method.getDeclaringClass() == Object.class) {
             return proxy == arguments[0];
         }
+        boolean givesPublishers = method.getName().equals("flatMap");
         if (arguments != null && Publisher.class.isAssignableFrom(method.getReturnType())) {
-            arguments[0] = watchMapper(arguments[0], method.getName().equals("flatMap"));
+            arguments[0] = watchMapper(arguments[0], givesPublishers);
         }
         Object answer = Proxies.call(delegate, method, arguments);
-        return watchAnswer(answer, proxy, method.getReturnType());
+        return watchAnswer(answer, proxy, method.getReturnType(), givesPublishers);
     }
 
-    private @Nullable Object watchAnswer(@Nullable Object answer, Object proxy, Class<?> declared) {
+    private @Nullable Object watchAnswer(@Nullable Object answer, Object proxy, Class<?> declared, boolean hasSegments) {
         Object watched = answer;
         if (answer instanceof Result other) {
             watched = other == delegate ? proxy : new WatchedResult(other, tracker, execution).proxy();
         } else if (answer instanceof Publisher<?> rows) {
             watched = PassThrough.<Object>like(rows, actual -> {
-                Work work = new Work(Work.Kind.ROWS, execution);
+                Work work = hasSegments ? new Work(Work.Kind.ROWS, execution) : Work.plainRows(execution);
                 reading = work;
                 tracker.read(work, rows, actual);
             });

@@ -1,5 +1,8 @@
 package io.poolwatch.internal.live.wrap;
 
+import io.poolwatch.internal.facts.Origin;
+import io.poolwatch.internal.live.ledger.Scope;
+import reactor.util.context.Context;
 import io.poolwatch.internal.chain.PassThrough;
 import io.poolwatch.internal.live.ledger.Work;
 import org.reactivestreams.Publisher;
@@ -25,7 +28,7 @@ public class WorkSubscriber<T> extends PassThrough<T> {
     }
 
     /** Subscribes to the driver. */
-    protected void send(Publisher<? extends T> source) {
+    public final void send(Publisher<? extends T> source) {
         sent = true;
         tracker.sent(this);
         if (source instanceof CorePublisher<? extends T> reactors) {
@@ -33,6 +36,16 @@ public class WorkSubscriber<T> extends PassThrough<T> {
         } else {
             Flux.<T>from(source).subscribe(this);
         }
+    }
+
+    /**
+     * With Micrometer's context propagation on the class path, Reactor restores thread-locals around each row unless the
+     * context is empty. So rows, which cannot borrow, get an empty one if it would be empty without us.
+     */
+    @Override
+    public Context currentContext() {
+        Context context = actual.currentContext();
+        return work.isPlainRows() && isAllOurs(context) ? Context.empty() : context;
     }
 
     @Override
@@ -112,5 +125,9 @@ public class WorkSubscriber<T> extends PassThrough<T> {
     /** Records the end before the subscriber hears of it, and says whether this is the first. */
     protected boolean end(SignalType signal) {
         return tracker.end(this, signal, sent);
+    }
+
+    private static boolean isAllOurs(Context context) {
+        return context.size() == (context.hasKey(Scope.class) ? 1 : 0) + (context.hasKey(Origin.class) ? 1 : 0);
     }
 }

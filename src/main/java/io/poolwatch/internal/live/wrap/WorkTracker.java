@@ -9,7 +9,6 @@ import io.poolwatch.internal.facts.Execution;
 import io.poolwatch.internal.facts.LeaseState;
 import io.poolwatch.internal.facts.Origins;
 import io.poolwatch.internal.live.ledger.DeferredFacts;
-import io.poolwatch.internal.live.ledger.Grant;
 import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.Ledger;
 import io.poolwatch.internal.live.ledger.Transaction;
@@ -87,8 +86,7 @@ public final class WorkTracker implements DeferredFacts {
 
     /** The tracker of an open lease, or null if there is none any more. */
     public static @Nullable WorkTracker of(Lease lease) {
-        Grant grant = lease.grant();
-        return grant != null && grant.handle().get() instanceof WorkTracker tracker ? tracker : null;
+        return Pipeline.of(lease).map(Pipeline::tracker).orElse(null);
     }
 
     /** Walks the rest of the way, from the borrower's {@code usingWhen} to its scope. */
@@ -251,8 +249,7 @@ public final class WorkTracker implements DeferredFacts {
         return springTransaction;
     }
 
-    /** Whether an operator has read all rows from the driver, and keeps the connection until it has passed them on. */
-    public boolean hasRowsInBuffer() {
+    boolean hasRowsInBuffer() {
         Object reader = lastReader;
         return reader != null && Link.of(reader).hasItemsInBuffer();
     }

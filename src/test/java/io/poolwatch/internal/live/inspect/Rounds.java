@@ -128,7 +128,8 @@ public final class Rounds implements PoolProbe, Recovery {
     }
 
     @Override
-    public boolean hasRowsInBuffer(Lease lease) {
+    public boolean hasRowsInBuffer(LeaseView holder) {
+        Lease lease = holder.lease();
         return buffered.contains(lease);
     }
 
