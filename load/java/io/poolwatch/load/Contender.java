@@ -7,8 +7,9 @@ import java.util.List;
 import java.util.Random;
 
 /**
- * One side of a comparison: a JVM that lives through all rounds. The sides take turns in short slices, so that a slow
- * spell of the machine weighs on all alike.
+ * One side of a comparison. The sides take turns in short slices, so that a slow spell of the machine weighs on all
+ * alike. Two JVMs that run the same code can differ by several percent for good, by the luck of their JIT compilers, so
+ * a side may have several, which take its slices in turn.
  */
 final class Contender {
 
@@ -18,6 +19,14 @@ final class Contender {
     /** Puts the JVM under load for about this long. */
     interface Work {
         Slice run(int millis) throws IOException;
+    }
+
+    /** One of a side's JVMs, which lives through all rounds. */
+    record Fork(ProcessCost cost, Work work) {
+
+        Fork(ProcessHandle process, Work work) throws IOException {
+            this(new ProcessCost(process), work);
+        }
     }
 
     /** The share of a spell's time in which a JVM that is warm may still compile. */
@@ -39,23 +48,19 @@ final class Contender {
     final Samples cpuMicros = new Samples();
     final Samples bytes = new Samples();
 
-    private final ProcessHandle process;
-    private final Work work;
+    private final List<Fork> forks;
 
-    Contender(String name, ProcessHandle process, Work work) {
+    Contender(String name, List<Fork> forks) {
         this.name = name;
-        this.process = process;
-        this.work = work;
+        this.forks = forks;
     }
 
     /** Warms each side up, measures them in turn, and prints a table in which the first is the baseline. */
     static void compare(String title, List<Contender> sides, int warmUpMillis, int rounds, int sliceMillis)
             throws IOException {
-        List<ProcessCost> costs = new ArrayList<>();
-        for (Contender side : sides) {
-            ProcessCost cost = new ProcessCost(side.process);
-            costs.add(cost);
-            side.warmUp(cost, warmUpMillis, Math.min(rounds, MAX_WARM_UPS));
+        List<Fork> forks = sides.stream().flatMap(side -> side.forks.stream()).toList();
+        for (Fork fork : forks) {
+            warmUp(fork, warmUpMillis, Math.min(rounds, MAX_WARM_UPS));
         }
 
         List<Contender> order = new ArrayList<>(sides);
@@ -64,11 +69,11 @@ final class Contender {
         for (int round = 0; round < rounds || (round < mostRounds && !canTell(sides)); round++) {
             Collections.shuffle(order, random);
             for (Contender side : order) {
-                side.measure(costs.get(sides.indexOf(side)), sliceMillis);
+                side.measure(side.forks.get(round % side.forks.size()), sliceMillis);
             }
         }
-        for (ProcessCost cost : costs) {
-            cost.close();
+        for (Fork fork : forks) {
+            fork.cost().close();
         }
         Table table = new Table(title, "a second", "against the first", "processor, µs each", "bytes each");
         sides.forEach(side -> table.row(
@@ -93,20 +98,21 @@ final class Contender {
     }
 
     /** Works in spells until the JIT compiler has all but finished. Until then it takes a good part of a small machine. */
-    private void warmUp(ProcessCost cost, int millis, int mostSpells) throws IOException {
+    private static void warmUp(Fork fork, int millis, int mostSpells) throws IOException {
+        ProcessCost cost = fork.cost();
         for (int spell = 0; spell < mostSpells; spell++) {
             long before = cost.compileMillis();
-            work.run(millis);
+            fork.work().run(millis);
             if (cost.compileMillis() - before < millis * SETTLED) {
                 return;
             }
         }
     }
 
-    private void measure(ProcessCost cost, int millis) throws IOException {
-        ProcessCost.Reading before = cost.read();
-        Slice slice = work.run(millis);
-        ProcessCost.Reading after = cost.read();
+    private void measure(Fork fork, int millis) throws IOException {
+        ProcessCost.Reading before = fork.cost().read();
+        Slice slice = fork.work().run(millis);
+        ProcessCost.Reading after = fork.cost().read();
         perSecond.add(slice.operations() / slice.seconds());
         micros.add(1e6 * slice.seconds() / slice.operations());
         cpuMicros.add((after.cpuNanos() - before.cpuNanos()) / 1e3 / slice.operations());

@@ -15,6 +15,8 @@ final class FinderCost {
 
     private static final String WATCHED = "front=poolwatch";
 
+    private static final int FORKS = 3;
+
     private final Verdict verdict;
     private final List<Process> running = new ArrayList<>();
 
@@ -26,8 +28,8 @@ final class FinderCost {
         FinderCost cost = new FinderCost(verdict);
         String postgres = "url=" + Postgres.shared().url();
         cost.againstTheProxy();
-        cost.against(0.97, "SELECT 1 on PostgreSQL", 8000, postgres, "atATime=16");
-        cost.against(0.98, "100,000 rows from PostgreSQL", 6000, postgres, "sql=SELECT generate_series(1, 100000)");
+        cost.against(0.97, "SELECT 1 on PostgreSQL", 4000, postgres, "atATime=16");
+        cost.against(0.98, "100,000 rows from PostgreSQL", 3000, postgres, "sql=SELECT generate_series(1, 100000)");
         cost.atScale();
     }
 
@@ -35,7 +37,7 @@ final class FinderCost {
         Contender bare = side("bare pool");
         Contender ours = side("Poolwatch", WATCHED);
         Contender proxy = side("r2dbc-proxy", "front=proxy");
-        compare("SELECT 1 on H2", 5000, bare, side(Contender.CONTROL), ours, proxy);
+        compare("SELECT 1 on H2", 3000, bare, side(Contender.CONTROL), ours, proxy);
         Samples ratio = ours.micros.minus(bare.micros).over(proxy.micros.minus(bare.micros));
         verdict.target(
                 ratio.median() <= 0.2, "added time, against r2dbc-proxy's, at most 0.2: " + ratio.showQuartiles(2));
@@ -57,13 +59,13 @@ final class FinderCost {
     private void atScale() throws IOException {
         Contender few = side("10 leases out, 1 origin", WATCHED, "leasesOut=10", "origins=1");
         Contender many = side("10,000 leases out, 1,000 origins", WATCHED, "leasesOut=10000", "origins=1000");
-        compare("H2, watched", 5000, few, many);
+        compare("H2, watched", 3000, few, many);
         Samples growth = many.micros.over(few.micros);
         verdict.target(growth.median() <= 1.1, "the same cost within 10%: " + growth.show(2));
 
         Contender bare = side("bare pool", "threads=32");
         Contender ours = side("Poolwatch", "threads=32", WATCHED);
-        compare("H2, 32 threads", 5000, bare, ours);
+        compare("H2, 32 threads", 3000, bare, ours);
         System.out.println("      processor time added, µs: "
                 + ours.cpuMicros.minus(bare.cpuMicros).show(2));
     }
@@ -81,12 +83,21 @@ final class FinderCost {
         }
     }
 
-    /** Not with the flags of this process: it uses the default collector, as a service would. */
     private Contender side(String name, String... settings) throws IOException {
+        List<Contender.Fork> forks = new ArrayList<>();
+        while (forks.size() < verdict.size(FORKS, 1)) {
+            forks.add(fork(settings));
+        }
+        return new Contender(name, forks);
+    }
+
+    /** Not with the flags of this process: it uses the default collector, as a service would. */
+    private Contender.Fork fork(String... settings) throws IOException {
         List<String> command = new ArrayList<>(List.of(
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-Xms1g",
-                "-Xmx1g",
+                "-Xms512m",
+                "-Xmx512m",
+                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
                 "-XX:+AlwaysPreTouch",
                 "-cp",
                 System.getProperty("java.class.path")));
@@ -97,7 +108,7 @@ final class FinderCost {
                 .start();
         running.add(process);
         BufferedReader answers = process.inputReader(StandardCharsets.UTF_8);
-        return new Contender(name, process.toHandle(), millis -> {
+        return new Contender.Fork(process.toHandle(), millis -> {
             process.getOutputStream().write((millis + "\n").getBytes(StandardCharsets.UTF_8));
             process.getOutputStream().flush();
             String[] done = Objects.requireNonNull(answers.readLine(), "the benchmark ended")

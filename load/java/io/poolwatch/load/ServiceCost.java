@@ -22,7 +22,8 @@ final class ServiceCost {
     private static final List<Map.Entry<String, String>> LAYERS = List.of(
             Map.entry("less the call sites", "--poolwatch.call-sites=false"),
             Map.entry("less the meters too", "--management.metrics.enable.poolwatch=false"),
-            Map.entry("less protection too", "--poolwatch.protect=false"));
+            Map.entry("less protection too", "--poolwatch.protect=false"),
+            Map.entry("less the scopes too", "--shop.without=poolwatchRequestScopeFilter,poolwatchStreamingHandlers"));
 
     private ServiceCost() {}
 
@@ -78,13 +79,14 @@ final class ServiceCost {
                 title + ", against unwatched, at least " + TARGET + ": " + ratio.showQuartiles(3));
     }
 
-    private static Contender side(String name, Server server, String path) {
-        return new Contender(name, server.process(), millis -> {
+    /** A service takes a minute to warm up, so each side has only one JVM. */
+    private static Contender side(String name, Server server, String path) throws IOException {
+        return new Contender(name, List.of(new Contender.Fork(server.process(), millis -> {
             Wrk.Result result = new Wrk(server.url(path), CONNECTIONS, millis / 1000).result();
             if (result.failures() > 0) {
                 throw new IOException(result.failures() + " requests failed on the side " + name);
             }
             return new Contender.Slice(result.requests(), result.requests() / result.perSecond());
-        });
+        })));
     }
 }

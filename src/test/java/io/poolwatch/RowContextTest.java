@@ -1,8 +1,14 @@
 package io.poolwatch;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.poolwatch.internal.live.ledger.Scope;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.Result;
+import io.r2dbc.spi.test.MockConnection;
+import io.r2dbc.spi.test.MockConnectionFactory;
+import io.r2dbc.spi.test.MockStatement;
+import java.lang.reflect.Proxy;
 import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -10,11 +16,6 @@ import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.test.StepVerifier;
-import static org.assertj.core.api.Assertions.assertThat;
-import io.r2dbc.spi.test.MockConnection;
-import io.r2dbc.spi.test.MockConnectionFactory;
-import io.r2dbc.spi.test.MockStatement;
-import java.lang.reflect.Proxy;
 import reactor.util.context.ContextView;
 
 /** Reactor restores thread-locals around each row unless the driver's context is empty, so ours stay out of it. */
@@ -48,8 +49,10 @@ class RowContextTest {
 
     @Test
     void theUsersOwnContextReachesTheDriver() {
-        StepVerifier.create(Poolwatch.scope(contextOf(it -> it.map(row -> row))).contextWrite(it -> it.put("tenant", 7)))
-                .assertNext(context -> assertThat(context.<Integer>get("tenant")).isEqualTo(7))
+        StepVerifier.create(
+                        Poolwatch.scope(contextOf(it -> it.map(row -> row))).contextWrite(it -> it.put("tenant", 7)))
+                .assertNext(
+                        context -> assertThat(context.<Integer>get("tenant")).isEqualTo(7))
                 .verifyComplete();
     }
 
@@ -63,7 +66,9 @@ class RowContextTest {
     private Flux<ContextView> contextOf(Function<Result, Publisher<?>> reading) {
         return Flux.usingWhen(
                 factory.create(),
-                c -> Flux.from(c.createStatement("SELECT 1").execute()).flatMap(reading).cast(ContextView.class),
+                c -> Flux.from(c.createStatement("SELECT 1").execute())
+                        .flatMap(reading)
+                        .cast(ContextView.class),
                 Connection::close);
     }
 }

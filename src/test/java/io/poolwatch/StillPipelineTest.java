@@ -1,17 +1,18 @@
 package io.poolwatch;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.poolwatch.lab.db.Sql;
 import io.r2dbc.spi.Connection;
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Subscription;
-import reactor.core.Disposable;
-import reactor.core.publisher.Mono;
-import static org.assertj.core.api.Assertions.assertThat;
-import java.util.concurrent.atomic.AtomicInteger;
 import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
 import reactor.core.Scannable;
+import reactor.core.publisher.Mono;
 
 /** Each look at a pipeline keeps it alive through a concurrent collection, so one that stands still is left alone. */
 class StillPipelineTest {

@@ -4,7 +4,6 @@ import io.poolwatch.internal.database.Inquiry;
 import io.poolwatch.internal.facts.DatabaseAnswer;
 import io.poolwatch.internal.facts.DatabaseFacts;
 import io.poolwatch.internal.facts.DatabaseSession;
-import io.poolwatch.internal.facts.DriverState;
 import io.poolwatch.internal.facts.Holder;
 import io.poolwatch.internal.facts.LeaseFacts;
 import io.poolwatch.internal.facts.PoolFacts;
@@ -22,8 +21,6 @@ import reactor.core.publisher.Mono;
 /** Joins the database's sessions to a dump's holders, by their ids. */
 public final class SessionJoin {
 
-    private static final int MAX_SESSIONS = 200;
-
     /** A first login loads the driver's classes, and here nobody is waiting for a report. */
     private static final Duration LIMIT = Inquiry.LIMIT.multipliedBy(5);
 
@@ -40,12 +37,7 @@ public final class SessionJoin {
         DatabaseAnswer first = ask(inquiry, List.of());
         List<Dump.Named> pools = new ArrayList<>();
         for (Dump.Named pool : dump.pools()) {
-            List<Long> sessions = pool.facts().holders().stream()
-                    .map(holder -> holder.driver().sessionId())
-                    .filter(id -> id != DriverState.NO_ID)
-                    .distinct()
-                    .limit(MAX_SESSIONS)
-                    .toList();
+            List<Long> sessions = pool.facts().sessionIds();
             PoolFacts facts = pool.facts();
             if (NO_CONNECTION.contains(first.outcome())) {
                 facts = joined(facts, first, 0);

@@ -66,6 +66,9 @@ final class LikelyLockWait implements Cause {
     }
 
     private static List<Wait> waits(PoolFacts pool) {
+        if (pool.holders().stream().noneMatch(holder -> holder.waitsFor() == WaitState.DATABASE)) {
+            return List.of();
+        }
         Map<String, Locking> known = new HashMap<>();
         List<Lock> wanted = new ArrayList<>();
         List<Lock> held = new ArrayList<>();

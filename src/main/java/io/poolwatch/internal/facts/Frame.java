@@ -52,10 +52,10 @@ public record Frame(
 
     /** The top-level class, without its package. Micronaut starts the names of the classes that it generates with a dollar sign. */
     public String simpleClassName() {
-        return className
-                .substring(className.lastIndexOf('.') + 1)
-                .replaceFirst("^\\$", "")
-                .split("\\$", 2)[0];
+        int start = className.lastIndexOf('.') + 1;
+        start += className.startsWith("$", start) ? 1 : 0;
+        int end = className.indexOf('$', start);
+        return className.substring(start, end < 0 ? className.length() : end);
     }
 
     /** As {@code Orders.place}. */

@@ -73,6 +73,14 @@ public record Origins(
         return caller == Origin.SKIPPED || (caller == Origin.UNKNOWN && (site == Origin.SKIPPED || springAlone));
     }
 
+    /** Whether nothing names its code but its scope, as with call sites off. */
+    public boolean isNameless() {
+        return site == Origin.UNKNOWN
+                && caller == Origin.UNKNOWN
+                && later == Origin.UNKNOWN
+                && inPipeline == Origin.UNKNOWN;
+    }
+
     public boolean isSpring() {
         return cleanedUpBySpring || site.passesThrough("org.springframework.") || caller != Origin.UNKNOWN;
     }

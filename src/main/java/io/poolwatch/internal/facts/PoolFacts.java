@@ -28,6 +28,9 @@ public record PoolFacts(
         Optional<Failures> failures,
         Twins twins) {
 
+    /** The database is asked about no more sessions than this. */
+    public static final int MAX_SESSIONS = 200;
+
     /** A hold shorter than this is not the problem, whatever it was spent on. */
     private static final double LONG_HOLD_SECONDS = 0.25;
 
@@ -84,6 +87,21 @@ public record PoolFacts(
     public List<Holder> atDatabase() {
         List<Holder> now = busy().stream().filter(Holder::isAtDatabase).toList();
         return now.isEmpty() ? examples(WaitState.DATABASE) : now;
+    }
+
+    /** The oldest holders whose sessions are known, and no more than the database is asked about at once. */
+    public List<Holder> withSessions() {
+        return holders.stream()
+                .filter(holder -> holder.driver().sessionId() != DriverState.NO_ID)
+                .limit(MAX_SESSIONS)
+                .toList();
+    }
+
+    public List<Long> sessionIds() {
+        return withSessions().stream()
+                .map(holder -> holder.driver().sessionId())
+                .distinct()
+                .toList();
     }
 
     public Optional<Failures> failures(Failures.Reason reason) {

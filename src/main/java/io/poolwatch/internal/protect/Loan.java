@@ -223,7 +223,8 @@ final class Loan implements Guard {
 
     // The rest is for callers who hold the gate's monitor.
 
-    @Nullable RuntimeException refusalOf(Work work) {
+    @Nullable
+    RuntimeException refusalOf(Work work) {
         return rollbacks.refusalOf(work, closed);
     }
 

@@ -31,8 +31,6 @@ class LoanSubscriber<T> extends WorkSubscriber<T> {
         }
     }
 
-    
-
     @Override
     public void onError(Throwable error) {
         super.onError(error);

@@ -110,9 +110,7 @@ final class Unclaimed {
             // A BEGIN that was cancelled or failed leaves nothing to commit.
             return (!ranAStatement && !lastWorkSucceeded) || idle >= GRACE;
         }
-        return (idle >= GRACE && hasScopeEnded())
-                || (idle >= PATIENCE && isAwaited())
-                || loan.handover.isUnreachable();
+        return (idle >= GRACE && hasScopeEnded()) || (idle >= PATIENCE && isAwaited()) || loan.handover.isUnreachable();
     }
 
     private boolean isAwaited() {

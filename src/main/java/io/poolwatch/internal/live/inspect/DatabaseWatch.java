@@ -3,7 +3,6 @@ package io.poolwatch.internal.live.inspect;
 import io.poolwatch.internal.database.Inquiry;
 import io.poolwatch.internal.facts.DatabaseAnswer;
 import io.poolwatch.internal.facts.DatabaseFacts;
-import io.poolwatch.internal.facts.DriverState;
 import io.poolwatch.internal.facts.Holder;
 import io.poolwatch.internal.facts.PoolFacts;
 import io.poolwatch.internal.facts.Settings;
@@ -29,8 +28,6 @@ final class DatabaseWatch {
 
     /** An answer is dropped after this time, which outlasts the longest pause. The next try then counts as the first. */
     private static final long FORGET = Duration.ofMinutes(5).toNanos();
-
-    private static final int MAX_SESSIONS = 200;
 
     /** A report waits for an answer no longer than this, even if the user's factory blocks. */
     private static final long MAX_DELAY = Inquiry.LIMIT.plusMillis(500).toNanos();
@@ -90,10 +87,7 @@ final class DatabaseWatch {
         if (pending != null || line == null || !settings.askDatabase()) {
             return awaited;
         }
-        List<Holder> holders = pool.holders().stream()
-                .filter(holder -> holder.driver().sessionId() != DriverState.NO_ID)
-                .limit(MAX_SESSIONS)
-                .toList();
+        List<Holder> holders = pool.withSessions();
         boolean blind = holders.isEmpty() && pool.holders().stream().anyMatch(holder -> holder.stillNanos() > 0);
         if (blind || line.isUnfinished() || !isDue(starved && isNews(pool), now)) {
             return false;
@@ -102,13 +96,7 @@ final class DatabaseWatch {
         triedAt = now;
         jitter = ThreadLocalRandom.current().nextDouble(JITTER);
         long realStart = realClock.getAsLong();
-        pending = new Try(
-                holders,
-                line.ask(holders.stream()
-                        .map(holder -> holder.driver().sessionId())
-                        .distinct()
-                        .toList()),
-                realStart);
+        pending = new Try(holders, line.ask(pool.sessionIds()), realStart);
         awaited = true;
         return true;
     }
@@ -136,7 +124,7 @@ final class DatabaseWatch {
         pending = null;
         awaited = false;
         List<Holder> present = sightings.stream()
-                .limit(2L * MAX_SESSIONS)
+                .limit(2L * PoolFacts.MAX_SESSIONS)
                 .map(Sighting::holder)
                 .toList();
         last = new Answered(
@@ -162,7 +150,7 @@ final class DatabaseWatch {
     private static boolean isNews(PoolFacts pool) {
         return !pool.database().outcome().isFailure()
                 && pool.atDatabase().stream()
-                        .limit(MAX_SESSIONS)
+                        .limit(PoolFacts.MAX_SESSIONS)
                         .anyMatch(holder -> pool.database().whenAsked(holder).isEmpty());
     }
 

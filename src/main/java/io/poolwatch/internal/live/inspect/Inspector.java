@@ -165,16 +165,16 @@ public final class Inspector {
         boolean needsInspection = false;
         Duration pause = ROUND;
         try {
-            if (timer.isStopped() || pool.isDisposed()) {
-                incidents.finish();
-            } else if (roundsToSkip > 0) {
+            if (roundsToSkip > 0) {
                 // A lease that has ended keeps its request in memory until it is accounted for, so that never waits.
                 roundsToSkip--;
                 needsInspection = true;
                 timeAccounts.add(ledger.takeEnded(), ledger.now());
+            } else if (timer.isStopped() || pool.isDisposed()) {
+                incidents.finish();
             } else {
                 LedgerView view = ledger.view();
-                roundsToSkip = pauseAfter(view).dividedBy(ROUND) - 1;
+                roundsToSkip = pauseAfter(view) / ROUND.toNanos() - 1;
                 needsInspection = inspect(view, settings.get());
             }
         } catch (Throwable failure) {
@@ -256,9 +256,9 @@ public final class Inspector {
         }
     }
 
-    private static Duration pauseAfter(LedgerView view) {
+    private static long pauseAfter(LedgerView view) {
         long nanos = PAUSE_PER_LEASE.toNanos()
                 * (view.holders().size() + view.waiters().size() / 10);
-        return Duration.ofNanos(Math.min(MAX_PAUSE.toNanos(), Math.max(ROUND.toNanos(), nanos)));
+        return Math.min(MAX_PAUSE.toNanos(), Math.max(ROUND.toNanos(), nanos));
     }
 }

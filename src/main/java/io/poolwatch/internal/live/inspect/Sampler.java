@@ -152,9 +152,8 @@ final class Sampler {
         if (behindItself.isPresent()) {
             return behindItself.get();
         }
-        boolean buffered = plain.waitsFor() == WaitState.NOTHING
-                && !lease.transaction().isOpen()
-                && pool.hasRowsInBuffer(lease);
+        boolean buffered =
+                plain.waitsFor() == WaitState.NOTHING && !lease.transaction().isOpen() && pool.hasRowsInBuffer(lease);
         return buffered ? plain.waitingFor(WaitState.READER, null) : plain;
     }
 

@@ -111,8 +111,8 @@ public final class TimeAccounts {
             withoutLines.clear();
         }
         Mark mark = markOf(spent.lease().scope(), spent.statement());
-        if (known.wasSkipped()) {
-            String name = origins.getOrDefault(mark, SEVERAL);
+        if (known.wasSkipped() || known.isNameless()) {
+            String name = known.isNameless() ? SEVERAL : origins.getOrDefault(mark, SEVERAL);
             return name.equals(SEVERAL)
                     ? withoutLines.computeIfAbsent(
                             mark, unknown -> Text.origin(spent.lease().view(now).facts()))

@@ -136,7 +136,17 @@ final class WorkLog {
         }
         if (open.isEmpty()) {
             // Thousands of waiters and idle holders are read in one round, and need none of the searches below.
-            Activity idle = new Activity(stateOf(false, false), lastStatement, false, null, 0, progress, executions > 0, thread != null, false, List.copyOf(inTransaction));
+            Activity idle = new Activity(
+                    stateOf(false, false),
+                    lastStatement,
+                    false,
+                    null,
+                    0,
+                    progress,
+                    executions > 0,
+                    thread != null,
+                    false,
+                    List.copyOf(inTransaction));
             return new Reading(idle, thread, null);
         }
         Execution wanted =

@@ -1,6 +1,5 @@
 package io.poolwatch.internal.live.probe;
 
-import io.poolwatch.internal.live.wrap.Pipeline;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.ObjectGraph;
 import io.poolwatch.internal.chain.PoolSettings;
@@ -21,6 +20,7 @@ import io.poolwatch.internal.live.ledger.Ledger;
 import io.poolwatch.internal.live.wrap.Borrows;
 import io.poolwatch.internal.live.wrap.Session;
 import io.poolwatch.internal.live.wrap.Sessions;
+import io.poolwatch.internal.live.wrap.WeakPipeline;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.poolwatch.internal.upstream.Drivers;
 import io.poolwatch.internal.upstream.KnownFaults;
@@ -118,7 +118,9 @@ public final class LivePool implements PoolProbe {
 
     @Override
     public boolean hasRowsInBuffer(LeaseView holder) {
-        return Pipeline.of(holder.lease()).filter(pipeline -> pipeline.hasRowsInBuffer(holder)).isPresent();
+        return WeakPipeline.of(holder.lease())
+                .filter(pipeline -> pipeline.hasRowsInBuffer(holder))
+                .isPresent();
     }
 
     @Override
@@ -131,7 +133,9 @@ public final class LivePool implements PoolProbe {
 
     @Override
     public Optional<Execution> cancelledBy(LeaseView holder) {
-        return session(holder.lease()).flatMap(session -> session.cancelledBy(holder.lease(), holder.activity().open()));
+        return session(holder.lease())
+                .flatMap(session ->
+                        session.cancelledBy(holder.lease(), holder.activity().open()));
     }
 
     @Override

@@ -1,7 +1,5 @@
 package io.poolwatch.internal.live.probe;
 
-import io.poolwatch.internal.live.wrap.Pipeline;
-import org.jspecify.annotations.Nullable;
 import io.poolwatch.Loss;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.SpringTransactions;
@@ -9,9 +7,11 @@ import io.poolwatch.internal.chain.UsingWhen;
 import io.poolwatch.internal.facts.WaitState;
 import io.poolwatch.internal.live.ledger.LeaseView;
 import io.poolwatch.internal.live.ledger.Scope;
+import io.poolwatch.internal.live.wrap.WeakPipeline;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.poolwatch.internal.upstream.Spring;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** Proves from a holder's pipeline that a framework has lost its connection. No time limit and no collection is needed. */
 public final class Losses {
@@ -19,7 +19,7 @@ public final class Losses {
     private Losses() {}
 
     public static Optional<Loss> of(LeaseView holder) {
-        Pipeline pipeline = Pipeline.of(holder.lease()).orElse(null);
+        WeakPipeline pipeline = WeakPipeline.of(holder.lease()).orElse(null);
         if (pipeline == null) {
             return Optional.empty();
         }
@@ -90,7 +90,7 @@ public final class Losses {
     }
 
     /** The holder's scope, if that has ended while the holder has rows that nobody asks for. */
-    private static @Nullable Scope scopeThatLeftRows(LeaseView holder, Pipeline pipeline) {
+    private static @Nullable Scope scopeThatLeftRows(LeaseView holder, WeakPipeline pipeline) {
         WaitState state = holder.activity().waitsFor();
         boolean left = holder.scopeEnd() != null
                 && (state == WaitState.READER || (state == WaitState.NOTHING && pipeline.hasRowsInBuffer(holder)));

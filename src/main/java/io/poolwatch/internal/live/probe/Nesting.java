@@ -1,7 +1,5 @@
 package io.poolwatch.internal.live.probe;
 
-import io.poolwatch.internal.live.wrap.Pipeline;
-import java.util.HashSet;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.Meeting;
 import io.poolwatch.internal.facts.Frame;
@@ -11,10 +9,12 @@ import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.LeaseView;
 import io.poolwatch.internal.live.ledger.Scope;
 import io.poolwatch.internal.live.wrap.ScopeSubscriber;
+import io.poolwatch.internal.live.wrap.WeakPipeline;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.IdentityHashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
@@ -40,6 +40,9 @@ public final class Nesting {
     /** Of those whose chain is broken, this many. */
     private static final int MAX_STRAYS = 2_000;
 
+    /** Room is made for so many subscribers of each waiter, since growing the map costs more than the walks. */
+    private static final int USUAL_LINKS = 8;
+
     /** A borrow that a holder sets off comes within this time of the holder's last statement. */
     private static final long SOON = Duration.ofSeconds(1).toNanos();
 
@@ -49,7 +52,7 @@ public final class Nesting {
     /** A waiter whose chain does not reach a scope. */
     private record Stray(Lease waiter, boolean awaited) {}
 
-    private final IdentityHashMap<Object, Entry> belowWaiters = new IdentityHashMap<>();
+    private final IdentityHashMap<Object, Entry> belowWaiters;
     private final List<Stray> strays = new ArrayList<>();
 
     /** The identity hash of the last subscriber of each waiter's chain. */
@@ -59,6 +62,7 @@ public final class Nesting {
     private final Map<Scope, Set<Lease>> attached = new HashMap<>();
 
     private Nesting(List<Lease> waiters) {
+        belowWaiters = new IdentityHashMap<>(USUAL_LINKS * Math.min(MAX_WAITERS, waiters.size()));
         waiters.stream().limit(MAX_WAITERS).forEach(this::follow);
     }
 
@@ -110,9 +114,9 @@ public final class Nesting {
     }
 
     private Optional<PoolProbe.Nested> byPipeline(LeaseView holder) {
-        WorkTracker tracker = Pipeline.of(holder.lease())
+        WorkTracker tracker = WeakPipeline.of(holder.lease())
                 .filter(pipeline -> pipeline.mayEndIn(ends, holder))
-                .map(Pipeline::tracker)
+                .map(WeakPipeline::tracker)
                 .orElse(null);
         Link from = null;
         for (Link link : tracker == null ? List.<Link>of() : tracker.borrower().chain()) {

@@ -140,7 +140,7 @@ public final class Borrows {
         } else {
             lease.learn(known -> known.withConsumer(ownership.consumer()));
         }
-        Grant grant = new Grant(connection, new Pipeline(tracker), lateCancel, transaction, session);
+        Grant grant = new Grant(connection, new WeakPipeline(tracker), lateCancel, transaction, session);
         tracker.guard = subscriber.guard(new Handover(lease, grant, physical));
         ledger.grant(lease, grant, custody, dialect);
         return new WatchedConnection(connection, tracker, wantsSite && takesLine());

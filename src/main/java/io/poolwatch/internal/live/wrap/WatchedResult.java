@@ -62,7 +62,8 @@ final class WatchedResult implements InvocationHandler {
         return watchAnswer(answer, proxy, method.getReturnType(), givesPublishers);
     }
 
-    private @Nullable Object watchAnswer(@Nullable Object answer, Object proxy, Class<?> declared, boolean hasSegments) {
+    private @Nullable Object watchAnswer(
+            @Nullable Object answer, Object proxy, Class<?> declared, boolean hasSegments) {
         Object watched = answer;
         if (answer instanceof Result other) {
             watched = other == delegate ? proxy : new WatchedResult(other, tracker, execution).proxy();

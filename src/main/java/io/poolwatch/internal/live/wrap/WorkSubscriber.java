@@ -1,15 +1,15 @@
 package io.poolwatch.internal.live.wrap;
 
+import io.poolwatch.internal.chain.PassThrough;
 import io.poolwatch.internal.facts.Origin;
 import io.poolwatch.internal.live.ledger.Scope;
-import reactor.util.context.Context;
-import io.poolwatch.internal.chain.PassThrough;
 import io.poolwatch.internal.live.ledger.Work;
 import org.reactivestreams.Publisher;
 import reactor.core.CorePublisher;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.SignalType;
+import reactor.util.context.Context;
 
 /** Follows one piece of work on a connection: its demand, its items, its end, and the thread that delivers them. */
 public class WorkSubscriber<T> extends PassThrough<T> {

@@ -86,7 +86,7 @@ public final class WorkTracker implements DeferredFacts {
 
     /** The tracker of an open lease, or null if there is none any more. */
     public static @Nullable WorkTracker of(Lease lease) {
-        return Pipeline.of(lease).map(Pipeline::tracker).orElse(null);
+        return WeakPipeline.of(lease).map(WeakPipeline::tracker).orElse(null);
     }
 
     /** Walks the rest of the way, from the borrower's {@code usingWhen} to its scope. */

@@ -63,6 +63,20 @@ class InspectorTest {
     }
 
     @Test
+    void aLeaseThatHasEndedIsAccountedForWhileInspectionsAreSpacedOut() {
+        IntStream.range(0, 10_000).forEach(i -> desk.lend());
+        rounds.pass(50);
+
+        desk.giveBack(desk.lend());
+        rounds.pass(50);
+
+        assertThat(rounds.rounds).isOne();
+        assertThat(rounds.inspector.timeAccounts().top(1, List.of(), desk.now).values())
+                .extracting(OriginTime::borrows)
+                .containsExactly(1L);
+    }
+
+    @Test
     void aLeakIsReportedAtItsSecondSightingAndWithdrawnIfItComesBack() {
         Lease leak = desk.leak();
         rounds.pass(50);

@@ -12,8 +12,11 @@ import io.poolwatch.internal.facts.Origins;
 import io.poolwatch.internal.live.ledger.Desk;
 import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.LeaseView;
+import io.poolwatch.internal.live.ledger.Scope;
+import io.poolwatch.internal.live.ledger.ScopeDetails;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -104,6 +107,28 @@ class TimeAccountsTest {
         hold(Origins.UNKNOWN, "a", "SELECT x", 2);
         hold(Origins.UNKNOWN, "b", "SELECT x", 1);
         assertThat(top(9).keySet()).containsExactly("unknown code in a", "unknown code in b");
+    }
+
+    @Test
+    void withCallSitesOffTheHandlerIsWorkedOutOnceForAllBorrowsOfAKind() {
+        AtomicInteger asked = new AtomicInteger();
+        ScopeDetails request = new ScopeDetails() {
+            @Override
+            public String label() {
+                return "GET /books";
+            }
+
+            @Override
+            public Origin handler() {
+                asked.incrementAndGet();
+                return Origin.ofMethod("com.example.Books", "all");
+            }
+        };
+        IntStream.range(0, 100)
+                .forEach(i -> desk.giveBack(desk.lend(Origins.UNKNOWN, new Scope(request), Desk.PROVABLE)));
+
+        assertThat(top(9).get("Books.all").borrows()).isEqualTo(100);
+        assertThat(asked).hasValue(1);
     }
 
     @Test

@@ -8,6 +8,7 @@ import java.lang.ref.WeakReference;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
+
 /**
  * The inspector's weak hold on one borrower's pipeline.
  *
@@ -15,26 +16,30 @@ import org.jspecify.annotations.Nullable;
  * pipeline read in each round, a leak might never be proven. So what cannot change while a lease stands still is read
  * once and remembered. A {@code usingWhen} can change with no sign on the connection, and is read each time.
  */
-public final class Pipeline extends WeakReference<Object> {
+public final class WeakPipeline extends WeakReference<Object> {
 
     private static final long NEVER = -1;
 
     /** The identity hash of the last subscriber, and the lease's progress when that was read. */
     private record End(int hash, long progress) {}
 
+    private static final End UNREAD = new End(0, NEVER);
+
     /** The lease's progress when no operator was found to have rows left. */
     private volatile long drainedAt = NEVER;
 
-    private volatile End end = new End(0, NEVER);
+    private volatile End end = UNREAD;
 
-    Pipeline(WorkTracker tracker) {
+    WeakPipeline(WorkTracker tracker) {
         super(tracker);
     }
 
     /** Nothing if the lease is not out. */
-    public static Optional<Pipeline> of(Lease lease) {
+    public static Optional<WeakPipeline> of(Lease lease) {
         Grant grant = lease.grant();
-        return grant != null && grant.handle() instanceof Pipeline pipeline ? Optional.of(pipeline) : Optional.empty();
+        return grant != null && grant.handle() instanceof WeakPipeline pipeline
+                ? Optional.of(pipeline)
+                : Optional.empty();
     }
 
     /** Null once nobody can use the connection any more. */
