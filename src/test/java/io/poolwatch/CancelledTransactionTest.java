@@ -103,6 +103,35 @@ class CancelledTransactionTest {
         assertThat(Host.kinds(factory.reports())).containsExactly(Report.Kind.OUTSIDE_TRANSACTION);
     }
 
+    @Test
+    void aLateStatementDuringTheCleanupDoesNotHideAnotherAfterTheReturn() {
+        List<Statement> late = new ArrayList<>();
+        TransactionSynchronization slowCleanup = new TransactionSynchronization() {
+            @Override
+            public Mono<Void> afterCompletion(int status) {
+                return slowly();
+            }
+        };
+        request(inTransaction(TransactionSynchronizationManager.forCurrentTransaction()
+                .doOnNext(transaction -> transaction.registerSynchronization(slowCleanup))
+                .then(client.inConnection(connection -> {
+                    late.addAll(List.of(connection.createStatement("first"), connection.createStatement("second")));
+                    return Mono.never();
+                }))));
+        driver.answerAll();
+        caller.dispose();
+
+        for (Statement statement : late) {
+            Flux.from(statement.execute()).subscribe();
+            settle();
+        }
+
+        assertWholeWith("first", "second");
+        assertThat(factory.reports())
+                .extracting(Report::kind)
+                .containsExactly(Report.Kind.OUTSIDE_TRANSACTION, Report.Kind.OUTSIDE_TRANSACTION);
+    }
+
     /** The cancel stands for one from another thread, whose cleanup is over before this thread subscribes. */
     @Test
     void aBeginThatComesAfterTheCancelsCleanupIsNotSent() {

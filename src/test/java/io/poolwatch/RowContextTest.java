@@ -3,7 +3,9 @@ package io.poolwatch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.poolwatch.internal.live.ledger.Scope;
+import io.r2dbc.spi.Clob;
 import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.Parameters;
 import io.r2dbc.spi.Result;
 import io.r2dbc.spi.test.MockConnection;
 import io.r2dbc.spi.test.MockConnectionFactory;
@@ -59,6 +61,21 @@ class RowContextTest {
     @Test
     void aSegmentsPublisherMayBorrowAndSoStaysInTheScope() {
         StepVerifier.create(Poolwatch.scope(contextOf(it -> it.flatMap(Mono::just))))
+                .assertNext(context -> assertThat(context.hasKey(Scope.class)).isTrue())
+                .verifyComplete();
+    }
+
+    @Test
+    void aBoundLargeObjectMayBorrowAndSoStaysInTheScope() {
+        Flux<Object> rows = Flux.usingWhen(
+                factory.create(),
+                c -> Flux.from(c.createStatement("INSERT INTO copies VALUES ($1)")
+                                .bind(0, Parameters.in(Clob.from(Mono.just("text"))))
+                                .execute())
+                        .flatMap(it -> it.map(row -> row)),
+                Connection::close);
+
+        StepVerifier.create(Poolwatch.scope(rows).cast(ContextView.class))
                 .assertNext(context -> assertThat(context.hasKey(Scope.class)).isTrue())
                 .verifyComplete();
     }

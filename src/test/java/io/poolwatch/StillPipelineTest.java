@@ -5,33 +5,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.poolwatch.lab.db.Sql;
 import io.r2dbc.spi.Connection;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Disposable;
 import reactor.core.Scannable;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Scheduler;
 
-/** Each look at a pipeline keeps it alive through a concurrent collection, so one that stands still is left alone. */
+/** Each look at a pipeline keeps it alive through a concurrent collection, so a still one is seldom read. */
 class StillPipelineTest {
 
     @ParameterizedTest
     @ValueSource(booleans = {true, false})
-    void aBorrowByHandThatStandsStillIsNotReadAgainWhileCallersWait(boolean scopeEnds) {
+    void aBorrowByHandThatStandsStillIsLeftUnreadForSecondsWhileCallersWait(boolean scopeEnds) {
         try (Finder finder = new Finder(1)) {
-            Last last = new Last();
+            Last last = new Last(finder.time);
             Mono<Connection> borrow = finder.factory.create().delayUntil(c -> Sql.value(c, "SELECT 1", Integer.class));
             (scopeEnds ? Poolwatch.scope(borrow) : borrow).subscribe(last);
             Disposable waiter = finder.hold();
-            finder.pass(Duration.ofSeconds(1));
-            int looks = last.looks.get();
 
-            finder.pass(Duration.ofSeconds(10));
+            finder.pass(Duration.ofSeconds(20));
 
-            assertThat(looks).isPositive();
-            assertThat(last.looks).hasValue(looks);
+            assertThat(last.longestPauseMillis).isBetween(2_000L, 5_000L);
             assertThat(finder.factory.counts().busy()).isOne();
             assertThat(finder.heard).extracting(Report::kind).contains(Report.Kind.STARVED);
             waiter.dispose();
@@ -39,11 +39,38 @@ class StillPipelineTest {
         }
     }
 
-    /** Keeps its connection, and counts how often it is asked about itself. */
+    @Test
+    void rowsThatReachABufferAfterAPauseStillShowASlowReader() {
+        try (Finder finder = new Finder(1)) {
+            Flux<Integer> export = finder.factory
+                    .create()
+                    .flatMapMany(c -> Sql.value(c, "SELECT 1", Integer.class)
+                            .delayElement(Duration.ofSeconds(2), finder.time)
+                            .flatMapMany(one -> Flux.range(one, 10))
+                            .onBackpressureBuffer()
+                            .concatWith(Mono.from(c.close()).cast(Integer.class)));
+            Disposable reader = Poolwatch.scope(export).subscribe(null, null, null, unread -> {});
+            Disposable waiter = finder.hold();
+
+            finder.pass(Duration.ofSeconds(6));
+
+            assertThat(finder.heard).extracting(Report::diagnosis).containsOnly(Diagnosis.SLOW_READER);
+            waiter.dispose();
+            reader.dispose();
+        }
+    }
+
+    /** Keeps its connection, and notes when it is asked about itself. */
     private static final class Last implements CoreSubscriber<Connection>, Scannable {
 
-        final AtomicInteger looks = new AtomicInteger();
+        private final Scheduler time;
+        private long lookedAt;
+        long longestPauseMillis;
         Connection connection;
+
+        Last(Scheduler time) {
+            this.time = time;
+        }
 
         @Override
         public void onSubscribe(Subscription subscription) {
@@ -64,7 +91,9 @@ class StillPipelineTest {
         @Override
         @SuppressWarnings("rawtypes")
         public Object scanUnsafe(Attr key) {
-            looks.incrementAndGet();
+            long now = time.now(TimeUnit.MILLISECONDS);
+            longestPauseMillis = Math.max(longestPauseMillis, now - lookedAt);
+            lookedAt = now;
             return null;
         }
     }

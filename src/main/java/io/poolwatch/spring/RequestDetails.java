@@ -8,7 +8,6 @@ import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -46,8 +45,11 @@ record RequestDetails(ServerWebExchange exchange, @Nullable Object agentsContext
 
     @Override
     public Object kind() {
-        return Map.entry(
-                exchange.getRequest().getMethod(), exchange.getAttributes().getOrDefault(PATTERN, ""));
+        Object handler = exchange.getAttributes().getOrDefault(HANDLER, "");
+        return List.of(
+                exchange.getRequest().getMethod(),
+                exchange.getAttributes().getOrDefault(PATTERN, ""),
+                handler instanceof HandlerMethod method ? method.getMethod() : handler.getClass());
     }
 
     @Override

@@ -86,7 +86,8 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
     void admitted() {
         inTheGate = true;
         refusedByLoan = loan.refusalOf(work);
-        straggles |= isOutsideItsTransaction();
+        // To ask again could make the loan forget its rollback, which the next late statement must still meet.
+        straggles = straggles || isOutsideItsTransaction();
     }
 
     /** Sends it, now that the gate has let it in. */

@@ -174,8 +174,8 @@ public final class Inspector {
                 incidents.finish();
             } else {
                 LedgerView view = ledger.view();
-                roundsToSkip = pauseAfter(view) / ROUND.toNanos() - 1;
                 needsInspection = inspect(view, settings.get());
+                roundsToSkip = needsInspection || news ? (pauseAfter(view) - 1) / ROUND.toNanos() : 0;
             }
         } catch (Throwable failure) {
             // A fault of ours, or of a logger, must not end the reporting for good.

@@ -99,7 +99,7 @@ public final class Scope {
         return id;
     }
 
-    /** Scopes with an equal kind have the same label. It costs less than the label does. */
+    /** Scopes with an equal kind have the same label and handler. It costs less than those do. */
     public Object kind() {
         return read(ScopeDetails::kind).orElseGet(this::label);
     }

@@ -8,7 +8,7 @@ public interface ScopeDetails {
 
     String label();
 
-    /** Something that is equal only for scopes with the same label, and quicker to get. Null if there is no such thing. */
+    /** Something that is equal only for scopes with the same label and handler, and quicker to get. Null if there is no such thing. */
     default @Nullable Object kind() {
         return null;
     }

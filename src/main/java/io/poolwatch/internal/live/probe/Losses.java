@@ -5,6 +5,7 @@ import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.SpringTransactions;
 import io.poolwatch.internal.chain.UsingWhen;
 import io.poolwatch.internal.facts.WaitState;
+import io.poolwatch.internal.live.ledger.Grant;
 import io.poolwatch.internal.live.ledger.LeaseView;
 import io.poolwatch.internal.live.ledger.Scope;
 import io.poolwatch.internal.live.wrap.WeakPipeline;
@@ -19,19 +20,25 @@ public final class Losses {
     private Losses() {}
 
     public static Optional<Loss> of(LeaseView holder) {
-        WeakPipeline pipeline = WeakPipeline.of(holder.lease()).orElse(null);
-        if (pipeline == null) {
+        Grant grant = holder.lease().grant();
+        if (grant == null) {
             return Optional.empty();
         }
+        if (grant.handle() instanceof WeakPipeline pipeline && !pipeline.refersTo(null)) {
+            return shownBy(pipeline, holder);
+        }
+        // The pipeline has been collected, so what it showed last stands.
+        return Optional.ofNullable(holder.loss()).or(() -> collected(holder));
+    }
+
+    private static Optional<Loss> shownBy(WeakPipeline pipeline, LeaseView holder) {
         Scope unread = scopeThatLeftRows(holder, pipeline);
-        boolean worthALook = unread != null || holder.custody().managed() || holder.loss() != null;
-        if (!worthALook) {
+        if (unread == null && !holder.custody().managed()) {
             return Optional.empty();
         }
         WorkTracker tracker = pipeline.tracker();
         if (tracker == null) {
-            // The pipeline has been collected, so what it showed last stands.
-            return Optional.ofNullable(holder.loss()).or(() -> collected(holder));
+            return Optional.ofNullable(holder.loss());
         }
         if (unread != null && isInAbandonedStream(holder, unread, tracker)) {
             return Optional.of(Loss.ABANDONED_STREAM);

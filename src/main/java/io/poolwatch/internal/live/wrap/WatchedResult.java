@@ -69,7 +69,9 @@ final class WatchedResult implements InvocationHandler {
             watched = other == delegate ? proxy : new WatchedResult(other, tracker, execution).proxy();
         } else if (answer instanceof Publisher<?> rows) {
             watched = PassThrough.<Object>like(rows, actual -> {
-                Work work = hasSegments ? new Work(Work.Kind.ROWS, execution) : Work.plainRows(execution);
+                Work work = hasSegments || tracker.streamsValues
+                        ? new Work(Work.Kind.ROWS, execution)
+                        : Work.plainRows(execution);
                 reading = work;
                 tracker.read(work, rows, actual);
             });

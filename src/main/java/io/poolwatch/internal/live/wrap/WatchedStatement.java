@@ -1,5 +1,8 @@
 package io.poolwatch.internal.live.wrap;
 
+import io.r2dbc.spi.Blob;
+import io.r2dbc.spi.Clob;
+import io.r2dbc.spi.Parameter;
 import io.r2dbc.spi.Result;
 import io.r2dbc.spi.Statement;
 import io.r2dbc.spi.Wrapped;
@@ -38,14 +41,14 @@ final class WatchedStatement implements Statement, Wrapped<Statement> {
 
     @Override
     public Statement bind(int index, Object value) {
-        bound = true;
+        noteBound(value);
         delegate.bind(index, value);
         return this;
     }
 
     @Override
     public Statement bind(String name, Object value) {
-        bound = true;
+        noteBound(value);
         delegate.bind(name, value);
         return this;
     }
@@ -74,5 +77,13 @@ final class WatchedStatement implements Statement, Wrapped<Statement> {
     public Statement fetchSize(int rows) {
         delegate.fetchSize(rows);
         return this;
+    }
+
+    private void noteBound(Object value) {
+        bound = true;
+        Object plain = value instanceof Parameter parameter ? parameter.getValue() : value;
+        if (plain instanceof Blob || plain instanceof Clob) {
+            tracker.streamsValues = true;
+        }
     }
 }

@@ -13,22 +13,31 @@ import org.jspecify.annotations.Nullable;
  * The inspector's weak hold on one borrower's pipeline.
  *
  * <p>To read a weak reference keeps its object alive through any concurrent collection that is under way. Were the
- * pipeline read in each round, a leak might never be proven. So what cannot change while a lease stands still is read
- * once and remembered. A {@code usingWhen} can change with no sign on the connection, and is read each time.
+ * pipeline read in each round, a leak might never be proven. So while a lease stands still, the pauses between readings
+ * grow with its idle time, and soon outlast a collection. A {@code usingWhen} may need a rescue at any moment, with no
+ * sign on the connection, and is read each time.
  */
 public final class WeakPipeline extends WeakReference<Object> {
 
-    private static final long NEVER = -1;
+    /** A reading holds until the lease's idle time has grown by this factor. */
+    private static final double BACKOFF = 1.25;
 
-    /** The identity hash of the last subscriber, and the lease's progress when that was read. */
-    private record End(int hash, long progress) {}
+    /**
+     * What the pipeline showed, and how its lease stood then.
+     *
+     * @param end the identity hash of its last subscriber
+     */
+    private record Reading(boolean rowsInBuffer, int end, long progress, long idleNanos, boolean scopeEnded) {
 
-    private static final End UNREAD = new End(0, NEVER);
+        boolean holdsFor(LeaseView holder) {
+            return !rowsInBuffer
+                    && progress == holder.activity().progress()
+                    && scopeEnded == (holder.scopeEnd() != null)
+                    && holder.idleNanos() < BACKOFF * idleNanos;
+        }
+    }
 
-    /** The lease's progress when no operator was found to have rows left. */
-    private volatile long drainedAt = NEVER;
-
-    private volatile End end = UNREAD;
+    private volatile @Nullable Reading last;
 
     WeakPipeline(WorkTracker tracker) {
         super(tracker);
@@ -49,26 +58,37 @@ public final class WeakPipeline extends WeakReference<Object> {
 
     /** Whether an operator has read all rows from the driver, and keeps the connection until it has passed them on. */
     public boolean hasRowsInBuffer(LeaseView holder) {
-        long progress = holder.activity().progress();
-        WorkTracker tracker = progress == drainedAt ? null : tracker();
-        boolean buffered = tracker != null && tracker.hasRowsInBuffer();
-        if (!buffered && !holder.custody().managed()) {
-            drainedAt = progress;
+        if (holder.custody().managed()) {
+            WorkTracker tracker = tracker();
+            return tracker != null && tracker.hasRowsInBuffer();
         }
-        return buffered;
+        return read(holder).filter(Reading::rowsInBuffer).isPresent();
     }
 
     /** Whether its last subscriber may be among those with these identity hashes. Chains that meet end alike. */
     public boolean mayEndIn(Set<Integer> hashes, LeaseView holder) {
-        if (holder.custody().managed()) {
-            return true;
+        return holder.custody().managed()
+                || read(holder)
+                        .filter(reading -> hashes.contains(reading.end()))
+                        .isPresent();
+    }
+
+    private Optional<Reading> read(LeaseView holder) {
+        Reading reading = last;
+        if (reading == null || !reading.holdsFor(holder)) {
+            WorkTracker tracker = tracker();
+            if (tracker == null) {
+                return Optional.empty();
+            }
+            Link end = tracker.borrower().stream().reduce(tracker.borrower(), (upper, lower) -> lower);
+            reading = new Reading(
+                    tracker.hasRowsInBuffer(),
+                    System.identityHashCode(end.node()),
+                    holder.activity().progress(),
+                    holder.idleNanos(),
+                    holder.scopeEnd() != null);
+            last = reading;
         }
-        long progress = holder.activity().progress();
-        WorkTracker tracker = end.progress() == progress ? null : tracker();
-        if (tracker != null) {
-            Link last = tracker.borrower().stream().reduce(tracker.borrower(), (upper, lower) -> lower);
-            end = new End(System.identityHashCode(last.node()), progress);
-        }
-        return hashes.contains(end.hash());
+        return Optional.of(reading);
     }
 }

@@ -48,6 +48,9 @@ public final class WorkTracker implements DeferredFacts {
     @Nullable
     Guard guard;
 
+    /** A large object was bound. Its publisher is the user's, and a driver may subscribe to it as the rows are read. */
+    volatile boolean streamsValues;
+
     private final Transaction transaction;
 
     /** The oldest statement and the oldest reading that have not ended, and the oldest result that nobody reads. */

@@ -49,7 +49,7 @@ class WatcherTest {
         LineBudget budget = new LineBudget(now::get);
         now.addAndGet(ms(7));
         assertThat(taken(budget, 50_000)).as("the burst, and the saved samples").isEqualTo(20_001 + 20);
-        now.addAndGet(ms(10));
+        now.addAndGet(ms(40));
         assertThat(taken(budget, 100)).isEqualTo(2);
         budget.alert("");
         now.addAndGet(ms(59_999));
