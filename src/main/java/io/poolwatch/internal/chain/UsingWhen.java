@@ -4,6 +4,7 @@ import io.poolwatch.internal.upstream.Reactor;
 import io.poolwatch.internal.upstream.Role;
 import io.poolwatch.internal.upstream.Spring;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /** The {@code usingWhen} that a borrowed connection is on its way to, or has reached. What cannot be read is false. */
 public final class UsingWhen {
@@ -54,8 +55,18 @@ public final class UsingWhen {
      * Reactor can lose a cancel that meets a subscription on another thread, and the work then goes on for nobody.
      */
     public static boolean hasCancelled(Link subscriber) {
+        return hasCancelled(subscriber, forwarder -> true);
+    }
+
+    /** The same, where nothing else speaks against the work. A stranger's subscriber must then be seen to shield nothing. */
+    public static boolean hasSurelyCancelled(Link subscriber) {
+        return hasCancelled(subscriber, Ownership::isTransparent);
+    }
+
+    private static boolean hasCancelled(Link subscriber, Predicate<Link> trustsForwarder) {
         return subscriber.stream()
                 .takeWhile(link -> link.role() == Role.CLOSURE || link.role().endsWithItsSubscriber())
+                .takeWhile(link -> link.role() != Role.FORWARDER || trustsForwarder.test(link))
                 .anyMatch(link -> link.role() == Role.CLOSURE && link.is(ObjectGraph.Attribute.CANCELLED));
     }
 

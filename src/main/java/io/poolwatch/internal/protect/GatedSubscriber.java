@@ -2,6 +2,7 @@ package io.poolwatch.internal.protect;
 
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.UsingWhen;
+import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.Work;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.r2dbc.spi.R2dbcRollbackException;
@@ -58,6 +59,12 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
 
     private boolean answered;
 
+    /**
+     * It would commit by itself, and may be the rest of a transaction whose cancel Reactor has lost. Only then is its
+     * pipeline searched for that cancel, since the walk costs more than all the rest of the gate.
+     */
+    private boolean mayBeOrphaned;
+
     GatedSubscriber(
             CoreSubscriber<? super T> actual,
             WorkTracker tracker,
@@ -88,12 +95,18 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         refusedByLoan = loan.refusalOf(work);
         // To ask again could make the loan forget its rollback, which the next late statement must still meet.
         straggles = straggles || isOutsideItsTransaction();
+        Lease lease = loan.handover.lease();
+        if (work.command() == Work.Command.ROLLBACK) {
+            loan.protection.noteRollback(lease);
+        } else if (work.kind() != Work.Kind.COMMAND && loan.protection.mayFollowARollback(lease)) {
+            mayBeOrphaned = !loan.transaction().isOpen();
+        }
     }
 
     /** Sends it, now that the gate has let it in. */
     void pass() {
         RuntimeException refusal = refusedByLoan;
-        if (refusal == null && straggles && UsingWhen.hasCancelled(Link.of(actual))) {
+        if (refusal == null && hasMissedItsCancel()) {
             refusal = new R2dbcRollbackException("This statement's transaction was cancelled and rolled back");
         }
         try {
@@ -196,6 +209,12 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
     /** Call this under the gate's monitor. */
     boolean isOutsideItsTransaction() {
         return work.kind() != Work.Kind.COMMAND && loan.rollbacks.isOutsideItsTransaction(loan.hasEnded(), tracker);
+    }
+
+    private boolean hasMissedItsCancel() {
+        return straggles
+                ? UsingWhen.hasCancelled(Link.of(actual))
+                : mayBeOrphaned && UsingWhen.hasSurelyCancelled(Link.of(actual));
     }
 
     private void enter() {

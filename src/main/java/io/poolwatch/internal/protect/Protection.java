@@ -3,6 +3,7 @@ package io.poolwatch.internal.protect;
 import io.poolwatch.internal.live.inspect.FinderTimer;
 import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.Ledger;
+import io.poolwatch.internal.live.ledger.Scope;
 import io.poolwatch.internal.live.wrap.BorrowSubscriber;
 import io.poolwatch.internal.live.wrap.Borrows;
 import io.poolwatch.internal.live.wrap.Guard;
@@ -32,6 +33,8 @@ public final class Protection implements Guard.Provider {
 
     private final AtomicBoolean ticking = new AtomicBoolean();
 
+    private volatile boolean rolledBackOutsideAnyScope;
+
     public Protection(Ledger ledger, FinderTimer timer, Consumer<String> warn, boolean poolHasReleaseHook) {
         this.poolHasReleaseHook = poolHasReleaseHook;
         this.ledger = ledger;
@@ -48,6 +51,21 @@ public final class Protection implements Guard.Provider {
     Loan loanOf(Handover handover) {
         Session session = handover.session();
         return new Loan(this, session.gate(Gate.class, () -> new Gate(this, session.driver())), handover);
+    }
+
+    void noteRollback(Lease lease) {
+        Scope scope = lease.scope();
+        if (scope == null) {
+            rolledBackOutsideAnyScope = true;
+        } else {
+            scope.markRollback();
+        }
+    }
+
+    /** Whether this borrower may be going on with a transaction that was rolled back, here or on another connection. */
+    boolean mayFollowARollback(Lease lease) {
+        Scope scope = lease.scope();
+        return scope == null ? rolledBackOutsideAnyScope : scope.hasRolledBack();
     }
 
     /** Has the gate looked at soon. */

@@ -38,6 +38,7 @@ public final class Scope {
     private volatile @Nullable Subscription abandoned;
 
     private volatile boolean streamCancelled;
+    private volatile boolean rolledBack;
 
     public Scope(ScopeDetails details) {
         this.details = details;
@@ -137,6 +138,15 @@ public final class Scope {
     /** Whether we cancelled its stream, so that the returns which follow are rescues. */
     public boolean wasStreamCancelled() {
         return streamCancelled;
+    }
+
+    public void markRollback() {
+        rolledBack = true;
+    }
+
+    /** Whether one of its borrowers has sent a rollback. */
+    public boolean hasRolledBack() {
+        return rolledBack;
     }
 
     void leaseBegan() {
