@@ -1,8 +1,11 @@
 package io.poolwatch.load;
 
+import io.poolwatch.Report;
 import io.poolwatch.testing.Decorators;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
@@ -17,7 +20,7 @@ import reactor.util.context.Context;
 final class StormRequest extends BaseSubscriber<Object> {
 
     private final AtomicInteger unclosed = new AtomicInteger();
-    private final AtomicInteger accusations = new AtomicInteger();
+    private final Queue<Report> accusations = new ConcurrentLinkedQueue<>();
     private final Context context;
     private final AtomicInteger cancelled;
     private final Consumer<Connection> given;
@@ -42,13 +45,17 @@ final class StormRequest extends BaseSubscriber<Object> {
         });
     }
 
-    void accuse() {
-        accusations.incrementAndGet();
+    void accuse(Report leak) {
+        accusations.add(leak);
     }
 
-    /** Valid once everything has come to rest. */
+    /** Call this once everything has come to rest. If any is false it prints them all, since such a race seldom repeats. */
     int falseAccusations() {
-        return Math.max(0, accusations.get() - unclosed.get());
+        int count = Math.max(0, accusations.size() - unclosed.get());
+        if (count > 0) {
+            accusations.forEach(leak -> System.out.println("Possibly false: " + leak.message()));
+        }
+        return count;
     }
 
     @Override

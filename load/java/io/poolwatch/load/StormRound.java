@@ -208,7 +208,7 @@ final class StormRound {
                 if (report.kind() == Report.Kind.LEAK) {
                     leaks.incrementAndGet();
                     requests.get(Integer.parseInt(report.lease().scope().orElseThrow()))
-                            .accuse();
+                            .accuse(report);
                 }
             }
         });

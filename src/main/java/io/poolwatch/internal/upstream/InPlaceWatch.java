@@ -48,7 +48,7 @@ public final class InPlaceWatch {
     }
 
     /** Whether this is the factory that {@link #install} asks a watcher for. */
-    public static boolean isInside(ConnectionFactory factory) {
+    public static boolean isInside(Object factory) {
         return factory instanceof Unhooked;
     }
 

@@ -14,6 +14,7 @@ import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
 
 /** What the finder knows of r2dbc-pool and the drivers. It goes by names, so that a user need not have them. */
@@ -51,6 +52,7 @@ public final class Pools {
     public static final String CONFIGURATION = "io.r2dbc.pool.ConnectionPoolConfiguration";
 
     public static final String CREATE_FIELD = "create";
+    private static final String INNER_POOL_FIELD = "connectionPool";
     private static final String HOOK_FIELD = "preRelease";
 
     static final List<PrivateField> FIELDS = List.of(
@@ -172,9 +174,25 @@ public final class Pools {
                 .map(ConnectionFactory.class::cast);
     }
 
+    /**
+     * What says whether each layer of this factory is closed. A plain pool is asked through its own inner one, because a
+     * test may spy on it, and a call from our thread would then take the answer that the test is just stubbing.
+     */
+    public static List<Disposable> disposablesOf(ConnectionFactory factory) {
+        return layers(factory)
+                .filter(layer -> layer instanceof Disposable && !InPlaceWatch.isInside(layer))
+                .map(layer -> isPlainPool(layer.getClass())
+                        ? Fields.follow(layer, INNER_POOL_FIELD)
+                                .filter(Disposable.class::isInstance)
+                                .orElse(layer)
+                        : layer)
+                .map(Disposable.class::cast)
+                .toList();
+    }
+
     /** The connections that wait in this pool to be borrowed, if they can be read. */
     public static Optional<List<Connection>> idleConnections(Object pool) {
-        return Fields.follow(pool, "connectionPool", "idleResources")
+        return Fields.follow(pool, INNER_POOL_FIELD, "idleResources")
                 .filter(Collection.class::isInstance)
                 .map(places -> ((Collection<?>) places)
                         .stream()

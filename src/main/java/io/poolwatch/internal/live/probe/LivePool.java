@@ -59,10 +59,7 @@ public final class LivePool implements PoolProbe {
                 Setup.Protection.OFF,
                 KnownFaults.here().upgrades());
         inquiry = Pools.driverBehind(factory).flatMap(driver -> Inquiry.through(driver, Borrows.dialectOf(factory)));
-        disposables = Pools.layers(factory)
-                .filter(Disposable.class::isInstance)
-                .map(Disposable.class::cast)
-                .toList();
+        disposables = Pools.disposablesOf(factory);
     }
 
     /** Two watchers side by side on one pool each miss the other's borrows, which must not look like losses. */
