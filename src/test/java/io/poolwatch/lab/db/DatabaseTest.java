@@ -62,8 +62,10 @@ class DatabaseTest {
                 // A cancelled run keeps its share of the budget until its connections have opened and closed.
                 Eventually.holds(() -> assertThat(lab.connections().used() + leaky.poolSize())
                         .isLessThanOrEqualTo(lab.connections().limit()));
-                StepVerifier.create(lab.run(leaky).take(Duration.ofMillis(afterMs)))
-                        .verifyComplete();
+                // A limit this short can complete before onSubscribe, which StepVerifier would take for a fault.
+                assertThat(lab.run(leaky).take(Duration.ofMillis(afterMs)).toFuture())
+                        .succeedsWithin(Duration.ofSeconds(30))
+                        .isNull();
             }
 
             Eventually.holds(() -> {
