@@ -97,7 +97,7 @@ final class FinderCost {
                 Path.of(System.getProperty("java.home"), "bin", "java").toString(),
                 "-Xms512m",
                 "-Xmx512m",
-                "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+                "-Dorg.slf4j.simpleLogger.log.io.poolwatch=warn",
                 "-XX:+AlwaysPreTouch",
                 "-cp",
                 System.getProperty("java.class.path")));
@@ -108,12 +108,15 @@ final class FinderCost {
                 .start();
         running.add(process);
         BufferedReader answers = process.inputReader(StandardCharsets.UTF_8);
-        return new Contender.Fork(process.toHandle(), millis -> {
+        Contender.Work work = millis -> {
             process.getOutputStream().write((millis + "\n").getBytes(StandardCharsets.UTF_8));
             process.getOutputStream().flush();
             String[] done = Objects.requireNonNull(answers.readLine(), "the benchmark ended")
                     .split(" ");
             return new Contender.Slice(Long.parseLong(done[0]), Long.parseLong(done[1]) / 1e9);
-        });
+        };
+        // A JVM that is still starting cannot be attached to.
+        work.run(1);
+        return new Contender.Fork(process.toHandle(), work);
     }
 }
