@@ -25,10 +25,18 @@ public record BurstSizing(int poolSize, int turns) {
 
     private static final double ROOM_LIMIT = 1.34;
 
-    /** The margin is as wide as a pool of about a third more than the least can give. */
+    /** The pool for holds whose length is known exactly. */
     public static BurstSizing of(int callers, double holdMs, double deadlineMs) {
+        return of(callers, holdMs, holdMs, deadlineMs);
+    }
+
+    /**
+     * The margin is as wide as a pool of about a third more than the least can give. That least is the pool which serves
+     * on a good day, when each hold takes {@code shortestHoldMs} and one follows another with no pause.
+     */
+    public static BurstSizing of(int callers, double holdMs, double shortestHoldMs, double deadlineMs) {
         double turnMs = holdMs + HANDOVER_MS;
-        int largest = (int) (ROOM_LIMIT * fit(callers, turnMs, deadlineMs).poolSize);
+        int largest = (int) (ROOM_LIMIT * fit(callers, shortestHoldMs, deadlineMs).poolSize);
         int wantedTurns = fit(callers, turnMs, deadlineMs * (1 - WANTED_MARGIN)).turns;
         int affordableTurns = (callers + largest - 1) / largest;
         int safeTurns = fit(

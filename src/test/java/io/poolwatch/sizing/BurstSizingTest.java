@@ -4,13 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class BurstSizingTest {
 
     @ParameterizedTest
     @CsvSource({
         "24, 25, 200, 4",
-        "200, 5, 200, 8",
+        "200, 5, 200, 6",
         "100, 60, 200, 25",
         "8, 25, 180, 2",
         "200, 25, 200, 29",
@@ -22,5 +23,12 @@ class BurstSizingTest {
     })
     void theLastCallerStartsBeforeTheDeadline(int callers, double holdMs, double deadlineMs, int poolSize) {
         assertThat(BurstSizing.of(callers, holdMs, deadlineMs).poolSize()).isEqualTo(poolSize);
+    }
+
+    /** Five connections serve these callers when all goes well, with 40 turns of 5 ms. */
+    @ParameterizedTest
+    @ValueSource(doubles = {5, 5.25, 5.5})
+    void aHoldThatWasMeasuredALittleLongDoesNotWidenTheMargin(double holdMs) {
+        assertThat(BurstSizing.of(200, holdMs, 5, 200).poolSize()).isEqualTo(6);
     }
 }

@@ -19,6 +19,9 @@ public record LittlesLaw(
         String formula,
         String advice) {
 
+    /** A hold that was measured and rounded up may be this much longer than it is in another run. */
+    private static final double HOLD_NOISE_MS = 0.5;
+
     static LittlesLaw of(
             RunSpec spec, double throughputRps, Durations holds, double handoverMs, int leaked, int timedOut) {
         int deadlineMs = Objects.requireNonNullElse(spec.acquireTimeoutMs(), RunSpec.DEFAULT_TIMEOUT_MS);
@@ -26,7 +29,8 @@ public record LittlesLaw(
         // low percentile, in steps of a quarter millisecond.
         double holdMs =
                 Math.ceil(Math.max(holds.percentileMs(10), spec.workload().queryMs()) * 4) / 4;
-        BurstSizing sizing = BurstSizing.of(spec.requests(), holdMs, deadlineMs);
+        double shortestMs = Math.max(holdMs - HOLD_NOISE_MS, spec.workload().queryMs());
+        BurstSizing sizing = BurstSizing.of(spec.requests(), holdMs, shortestMs, deadlineMs);
         if (leaked == 0 && timedOut > 0) {
             sizing = sizing.atLeastAbove(spec.poolSize(), spec.requests(), spec.requests() - timedOut);
         }
