@@ -16,6 +16,7 @@ import reactor.core.scheduler.Schedulers;
 final class LeakTrial {
 
     private static final int POOL = 2;
+    private static final int MAX_COLLECTIONS = 10;
 
     private LeakTrial() {}
 
@@ -28,17 +29,23 @@ final class LeakTrial {
                         .then(rig.judge(Queries.on(pool, Queries::one), served -> judge(pool, served))));
     }
 
-    /** After a request that succeeded, only a garbage collection proves a leak. A service would wait for the next one. */
+    /**
+     * After a request that succeeded, only a garbage collection proves a leak. A service would wait for the next ones. It
+     * may take more than one, since a concurrent collector spares what the finder looks at meanwhile.
+     */
     private static Mono<Void> collectSuspects(LabPool pool) {
         return Mono.<Void>fromRunnable(() -> {
-                    if (pool.factory().snapshot().leases().stream()
-                            .anyMatch(lease -> lease.scopeEnding()
-                                    .filter("completed"::equals)
-                                    .isPresent())) {
+                    for (int i = 0; i < MAX_COLLECTIONS && hasSuspects(pool); i++) {
                         System.gc();
                     }
                 })
                 .subscribeOn(Schedulers.boundedElastic());
+    }
+
+    private static boolean hasSuspects(LabPool pool) {
+        return pool.factory().snapshot().leases().stream()
+                .anyMatch(lease -> !lease.leaked()
+                        && lease.scopeEnding().filter("completed"::equals).isPresent());
     }
 
     private static boolean isExpected(Throwable error) {

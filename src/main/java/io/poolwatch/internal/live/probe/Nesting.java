@@ -3,6 +3,7 @@ package io.poolwatch.internal.live.probe;
 import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.Meeting;
 import io.poolwatch.internal.facts.Frame;
+import io.poolwatch.internal.facts.ScopeEnd;
 import io.poolwatch.internal.facts.WaitState;
 import io.poolwatch.internal.live.inspect.PoolProbe;
 import io.poolwatch.internal.live.ledger.Lease;
@@ -178,7 +179,9 @@ public final class Nesting {
         Optional<String> holdersClass = holder.origin().frame().map(Frame::simpleClassName);
         boolean sameClass = holdersClass.isPresent()
                 && holdersClass.equals(waiter.origin().frame().map(Frame::simpleClassName));
-        return holder.scope() != null ? stray.awaited() || sameClass : stray.awaited() && sameClass;
+        // A request that has completed waits for nothing, so its scope is no more of a sign than having none.
+        boolean mayStillRun = holder.scope() != null && holder.scopeEnd() != ScopeEnd.COMPLETED;
+        return mayStillRun ? stray.awaited() || sameClass : stray.awaited() && sameClass;
     }
 
     private static boolean isSamePlace(LeaseView holder, Lease waiter) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.poolwatch.Poolwatch;
 import io.poolwatch.internal.chain.Probe;
 import io.poolwatch.internal.facts.Custody;
+import io.poolwatch.internal.facts.ScopeEnd;
 import io.poolwatch.internal.live.inspect.PoolProbe;
 import io.poolwatch.internal.live.ledger.Desk;
 import io.poolwatch.internal.live.ledger.Lease;
@@ -96,6 +97,23 @@ class NestingTest {
                 sameScope ? holder.scope() : Desk.scope("other"),
                 Probe.of(Probe::mono).subscriber);
         assertThat(nested(desk.ledger)).hasSize(suspected ? 1 : 0);
+    }
+
+    /** Such a holder is likely a leak that no collection has proven yet, and any caller may queue behind it. */
+    @ParameterizedTest
+    @CsvSource({"Other, true", "Shop, false"})
+    void aHolderWhoseRequestHasCompletedNeedsBothSigns(String type, boolean awaited) {
+        Desk desk = new Desk(1);
+        Desk.end(desk.owned(), ScopeEnd.COMPLETED);
+        Probe probe = new Probe();
+        if (awaited) {
+            probe.mono().toFuture();
+        } else {
+            probe.mono().subscribe();
+        }
+        desk.ledger.ask(Desk.at(type, 8), null, probe.subscriber);
+
+        assertThat(nested(desk.ledger)).isEmpty();
     }
 
     @Test
