@@ -6,9 +6,6 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.ThreadLocalRandom;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.Collectors;
 
 /** 200,000 clients hang up on a sound Spring Boot service with default options, and some unprotected, to compare. */
@@ -74,7 +71,8 @@ final class HangUps {
             test.table.print();
             test.judge(total);
             if (!verdict.isQuick()) {
-                test.overload(boots.get(0), database.url());
+                witness.reset();
+                Overload.run(verdict, boots.get(0), database.url());
             }
         }
     }
@@ -151,47 +149,6 @@ final class HangUps {
                         && observed.stream().allMatch(trial -> trial.reported().isPresent()),
                 "with protection off each loss is reported, with the framework and the cure");
         verdict.target(observed.stream().allMatch(trial -> isWithin(trial.reported(), 5)), "and that within 5 s");
-    }
-
-    /** The healthy pool has no hang-ups, since they would not leave it healthy. */
-    private void overload(String boot, String database) throws Exception {
-        double healthy = patientRate(boot, Mode.UNWATCHED, database, 0);
-        double curing = patientRate(boot, Mode.DEFAULT, database, 20);
-        verdict.target(
-                curing >= 0.95 * healthy,
-                "under overload, patient requests complete at %.2f of the healthy rate (0.95 or more)"
-                        .formatted(curing / healthy));
-    }
-
-    /** Forty patient clients keep a queue of 150 ms at the pool. The others join it, and hang up within 100 ms. */
-    private double patientRate(String boot, Mode mode, String database, int impatientClients) throws Exception {
-        try (HangUpService service = new HangUpService(boot, mode, database, false)) {
-            witness.reset();
-            service.startAfresh();
-            HangUpClients patient = new HangUpClients(service.port(), "/slow");
-            HangUpClients impatient = new HangUpClients(service.port(), "/slow");
-            AtomicBoolean goOn = new AtomicBoolean(true);
-            CompletableFuture<Void> clients = CompletableFuture.allOf(
-                    HangUpClients.repeat(40, goOn::get, () -> patient.askPatiently(Duration.ofSeconds(10))),
-                    HangUpClients.repeat(
-                            impatientClients,
-                            goOn::get,
-                            () -> impatient.ask(Duration.ofMillis(
-                                    ThreadLocalRandom.current().nextInt(100)))));
-            Pace.pause(Duration.ofSeconds(5));
-            long answered = -patient.acknowledged().size();
-            long hangUps = -impatient.hangUps();
-            Pace.pause(Duration.ofSeconds(10));
-            answered += patient.acknowledged().size();
-            hangUps += impatient.hangUps();
-            goOn.set(false);
-            clients.join();
-            System.out.printf(
-                    "Overload, %s: %.0f patient requests and %.0f hang-ups a second%n",
-                    mode, answered / 10.0, hangUps / 10.0);
-            verdict.require(patient.failures() == 0, "every patient request is answered");
-            return answered / 10.0;
-        }
     }
 
     private static boolean isWithin(Optional<Duration> time, int seconds) {
