@@ -117,7 +117,7 @@ final class Storm {
         verdict.target(worse.isEmpty(), "no mode does markedly more harm than the unwatched run" + listing(worse));
     }
 
-    /** The modes take turns, so that they meet the same machine. Every fourth pool is so small that callers queue. */
+    /** The modes take turns, so that they meet the same machine. */
     private static Map<Mode, Tally> blow(Shape shape, long cancels, Executor secondThread) {
         Map<Mode, Tally> sums = new EnumMap<>(Mode.class);
         Disposable hook = (shape.has(Trait.TRACED) ? TracingHook.OPEN_TELEMETRY : TracingHook.NONE).install();
@@ -125,12 +125,20 @@ final class Storm {
             for (Mode mode : Mode.values()) {
                 long left = cancels - sums.getOrDefault(mode, Tally.ZERO).cancelled();
                 if (left > 0) {
-                    StormRound next = new StormRound(shape, mode, round % 4 == 0 ? 2 : 64);
-                    sums.merge(mode, next.run(left, secondThread), Tally::plus);
+                    sums.merge(mode, round(round, shape, mode).run(left, secondThread), Tally::plus);
                 }
             }
         }
         hook.dispose();
         return sums;
+    }
+
+    /** Every fourth pool is so small that callers queue. A stall would hold that one up altogether. */
+    private static StormRound round(int number, Shape shape, Mode mode) {
+        return switch (number % 4) {
+            case 0 -> new StormRound(shape, mode, 2, StormDriver.Stalls.NEVER);
+            case 2 -> new StormRound(shape, mode, 64, StormDriver.Stalls.OFTEN);
+            default -> new StormRound(shape, mode, 64, StormDriver.Stalls.SELDOM);
+        };
     }
 }

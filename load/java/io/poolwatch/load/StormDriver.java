@@ -27,16 +27,32 @@ final class StormDriver implements ConnectionFactory, StormShapes.Timing {
     /** Long enough for the finder to judge a connection whose borrower still waits. */
     private static final long STALL_MILLIS = 150;
 
-    private static final int ANSWERS_PER_STALL = 300;
+    /** How many answers there are to each that stalls. */
+    enum Stalls {
+        NEVER(0),
+        SELDOM(300),
+        /** One request then often meets several, as when a rollback is as slow as the statement before it. */
+        OFTEN(4);
+
+        private final int oneIn;
+
+        Stalls(int oneIn) {
+            this.oneIn = oneIn;
+        }
+
+        boolean now() {
+            return oneIn > 0 && ThreadLocalRandom.current().nextInt(oneIn) == 0;
+        }
+    }
 
     private final Scheduler clock;
-    private final boolean stalls;
+    private final Stalls stalls;
     private final Queue<Runnable> answers = new ConcurrentLinkedQueue<>();
     private final AtomicInteger strays = new AtomicInteger();
     private final AtomicInteger pending = new AtomicInteger();
     private final Map<Connection, Session> sessions = new ConcurrentHashMap<>();
 
-    StormDriver(Scheduler clock, boolean stalls) {
+    StormDriver(Scheduler clock, Stalls stalls) {
         this.clock = clock;
         this.stalls = stalls;
     }
@@ -56,7 +72,7 @@ final class StormDriver implements ConnectionFactory, StormShapes.Timing {
     public Mono<Boolean> later() {
         return Mono.create(sink -> {
             Runnable answer = () -> execute(() -> sink.success(true));
-            if (stalls && ThreadLocalRandom.current().nextInt(ANSWERS_PER_STALL) == 0) {
+            if (stalls.now()) {
                 clock.schedule(answer, STALL_MILLIS, TimeUnit.MILLISECONDS);
             } else {
                 answer.run();

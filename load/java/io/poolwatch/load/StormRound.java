@@ -100,11 +100,10 @@ final class StormRound {
     private final Queue<Connection> handles = new ConcurrentLinkedQueue<>();
     private volatile long lastTickAt = System.nanoTime();
 
-    StormRound(StormShapes.Shape shape, Mode mode, int poolSize) {
+    StormRound(StormShapes.Shape shape, Mode mode, int poolSize, StormDriver.Stalls stalls) {
         this.shape = shape;
         keepsHandles = mode.protects() && !shape.has(Trait.UNSOUND);
-        // A stall would hold up a small pool altogether.
-        driver = new StormDriver(clock, poolSize > 2 * IN_FLIGHT);
+        driver = new StormDriver(clock, stalls);
         pool = new ConnectionPool(shape.configure(ConnectionPoolConfiguration.builder(driver))
                 .initialSize(poolSize)
                 .maxSize(poolSize)

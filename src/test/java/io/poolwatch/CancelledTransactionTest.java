@@ -4,10 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.poolwatch.testing.Decorators;
-import io.poolwatch.testing.SlowDriver;
 import io.poolwatch.testing.Subscribers;
-import io.r2dbc.pool.ConnectionPool;
-import io.r2dbc.pool.ConnectionPoolConfiguration;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.Statement;
@@ -21,33 +18,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.core.DatabaseClient;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.reactive.TransactionContextManager;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
 import org.springframework.transaction.reactive.TransactionalOperator;
-import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.Disposable;
 import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Operators;
-import reactor.core.scheduler.Schedulers;
-import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** With default options, a cancelled transaction is never split, and a cleanup that is only slow is left to finish. */
-class CancelledTransactionTest {
+class CancelledTransactionTest extends OnASlowDriver {
 
-    private final VirtualTimeScheduler time = VirtualTimeScheduler.create();
-    private final SlowDriver driver = new SlowDriver();
-    private final ConnectionPool pool = new ConnectionPool(ConnectionPoolConfiguration.builder(driver)
-            .initialSize(2)
-            .maxSize(2)
-            .allocatorSubscribeOn(Schedulers.immediate())
-            .build());
-    private final WatchedConnectionFactory factory = watch(pool);
-    private final R2dbcTransactionManager manager = new R2dbcTransactionManager(factory);
-    private final DatabaseClient client = DatabaseClient.create(factory);
     private final Disposable.Swap caller = Disposables.swap();
 
     /** The cancel stands for one from another thread, which comes before or after the statement is subscribed. */
@@ -235,9 +218,7 @@ class CancelledTransactionTest {
     @ParameterizedTest
     @ValueSource(ints = {2, 3, 4})
     void aTimeoutAroundAnInnerTransactionLosesNeitherConnection(int answers) {
-        Mono<Void> inner = TransactionalOperator.create(
-                        manager, new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW))
-                .transactional(client.sql("inner").then());
+        Mono<Void> inner = inNewTransaction(write("inner"));
         request(inTransaction(client.sql("outer").then().then(inner.timeout(Duration.ofMillis(1), time))));
         for (int i = 0; i < answers; i++) {
             driver.answerOne();
@@ -275,11 +256,6 @@ class CancelledTransactionTest {
         assertWholeWith("audit");
     }
 
-    private WatchedConnectionFactory watch(ConnectionFactory inner) {
-        pool.warmup().block();
-        return Poolwatch.watch(inner, Finder.QUIET.withScheduler(time));
-    }
-
     private void cancelWith(TransactionSynchronization callback) {
         request(inTransaction(TransactionSynchronizationManager.forCurrentTransaction()
                 .doOnNext(transaction -> transaction.registerSynchronization(callback))
@@ -298,28 +274,7 @@ class CancelledTransactionTest {
                 c -> Flux.concat(c.rollbackTransaction(), last.apply(c)));
     }
 
-    private Mono<Void> slowly() {
-        return Mono.delay(Duration.ofSeconds(1), time).then();
-    }
-
-    private Mono<Void> inTransaction(Mono<Void> work) {
-        return TransactionalOperator.create(manager).transactional(work);
-    }
-
     private void request(Mono<?> work) {
         caller.update(Poolwatch.scope("POST /orders", work).subscribe(null, error -> {}));
-    }
-
-    private void settle() {
-        for (int round = 0; round < 50; round++) {
-            driver.answerAll();
-            time.advanceTimeBy(Duration.ofMillis(50));
-        }
-    }
-
-    private void assertWholeWith(String... committed) {
-        assertThat(driver.committed()).containsExactly(committed);
-        assertThat(pool.getMetrics().orElseThrow().acquiredSize()).isZero();
-        assertThat(driver.sessionsInTransaction()).isZero();
     }
 }

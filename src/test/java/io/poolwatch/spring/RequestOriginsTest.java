@@ -31,9 +31,12 @@ import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.mock.http.server.reactive.MockServerHttpRequest;
 import org.springframework.mock.http.server.reactive.MockServerHttpResponse;
+import org.springframework.mock.web.server.MockServerWebExchange;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RestController;
+import org.springframework.web.method.HandlerMethod;
+import org.springframework.web.reactive.HandlerMapping;
 import org.springframework.web.reactive.config.EnableWebFlux;
 import org.springframework.web.reactive.function.server.RouterFunction;
 import org.springframework.web.reactive.function.server.RouterFunctions;
@@ -94,6 +97,12 @@ class RequestOriginsTest {
         });
     }
 
+    /** Time is put down to an origin by a request's kind, so two handlers must not share one. */
+    @Test
+    void handlersOnOneRouteAreOfDifferentKinds() throws NoSuchMethodException {
+        assertThat(kindOf("browse")).isEqualTo(kindOf("browse")).isNotEqualTo(kindOf("leak"));
+    }
+
     @Test
     void aTraceparentHeaderCountsOnlyIfItIsValid() {
         service.run(context -> assertThat(reportOf(context, get(context, "/leak", "00-" + TRACE + "-" + SPAN + "-01")))
@@ -137,6 +146,16 @@ class RequestOriginsTest {
                 assertThat(reportOf(context, leak(context))).doesNotContain("trace id");
             }
         });
+    }
+
+    private static Object kindOf(String method) throws NoSuchMethodException {
+        MockServerWebExchange exchange = MockServerWebExchange.from(MockServerHttpRequest.get("/books"));
+        exchange.getAttributes().put(HandlerMapping.BEST_MATCHING_PATTERN_ATTRIBUTE, "/books");
+        exchange.getAttributes()
+                .put(
+                        HandlerMapping.BEST_MATCHING_HANDLER_ATTRIBUTE,
+                        new HandlerMethod(new Desk(null), Desk.class.getDeclaredMethod(method)));
+        return new RequestDetails(exchange).kind();
     }
 
     private static Mono<Void> leak(ApplicationContext context) {

@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Queue;
+import java.util.Random;
 import java.util.function.Function;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Mono;
@@ -21,7 +22,9 @@ import reactor.core.publisher.Mono;
  */
 public final class SlowDriver implements ConnectionFactory {
 
-    private final Queue<Runnable> inFlight = new ArrayDeque<>();
+    private record Answer(Session session, Runnable give) {}
+
+    private final Queue<Answer> inFlight = new ArrayDeque<>();
     private final List<Session> sessions = new ArrayList<>();
     private final List<String> committed = new ArrayList<>();
 
@@ -41,7 +44,21 @@ public final class SlowDriver implements ConnectionFactory {
 
     /** Answers the oldest command. */
     public void answerOne() {
-        inFlight.remove().run();
+        inFlight.remove().give().run();
+    }
+
+    /** Answers the oldest command of some session that waits for an answer, if any does. */
+    public void answerAny(Random random) {
+        List<Answer> due = List.copyOf(inFlight);
+        if (!due.isEmpty()) {
+            Session session = due.get(random.nextInt(due.size())).session();
+            Answer oldest = due.stream()
+                    .filter(answer -> answer.session() == session)
+                    .findFirst()
+                    .orElseThrow();
+            inFlight.remove(oldest);
+            oldest.give().run();
+        }
     }
 
     /** Answers until nothing more is sent. */
@@ -111,10 +128,10 @@ public final class SlowDriver implements ConnectionFactory {
         }
 
         private Mono<Void> send(Runnable effect) {
-            return Mono.create(sink -> inFlight.add(() -> {
+            return Mono.create(sink -> inFlight.add(new Answer(this, () -> {
                 effect.run();
                 sink.success();
-            }));
+            })));
         }
     }
 }

@@ -37,7 +37,7 @@ public final class SessionJoin {
         DatabaseAnswer first = ask(inquiry, List.of());
         List<Dump.Named> pools = new ArrayList<>();
         for (Dump.Named pool : dump.pools()) {
-            List<Long> sessions = pool.facts().sessionIds();
+            List<Long> sessions = PoolFacts.sessionIdsOf(pool.facts().withSessions());
             PoolFacts facts = pool.facts();
             if (NO_CONNECTION.contains(first.outcome())) {
                 facts = joined(facts, first, 0);

@@ -64,6 +64,12 @@ public final class SpringTransactions {
         return false;
     }
 
+    /** Whether both borrowers work in one context, as a transaction and those inside it do. */
+    public static boolean shareAContext(Link one, Link other) {
+        List<Object> others = contextsOf(other).orElse(List.of());
+        return contextsOf(one).orElse(List.of()).stream().anyMatch(others::contains);
+    }
+
     private static boolean areAllSprings(ObjectGraph graph, @Nullable Object callbacks) {
         return callbacks == null
                 || graph.elements(callbacks)

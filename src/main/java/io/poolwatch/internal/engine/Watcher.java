@@ -187,9 +187,9 @@ public final class Watcher {
 
     /** The holders, each after a look at its pipeline. */
     public List<LeaseView> holdersWithLosses() {
-        ledger.view()
-                .holders()
-                .forEach(holder -> holder.lease().markLoss(Losses.of(holder).orElse(null)));
+        List<LeaseView> holders = ledger.view().holders();
+        holders.forEach(
+                holder -> holder.lease().markLoss(Losses.of(holder, holders).orElse(null)));
         return ledger.view().holders();
     }
 

@@ -97,8 +97,8 @@ public record PoolFacts(
                 .toList();
     }
 
-    public List<Long> sessionIds() {
-        return withSessions().stream()
+    public static List<Long> sessionIdsOf(List<Holder> holders) {
+        return holders.stream()
                 .map(holder -> holder.driver().sessionId())
                 .distinct()
                 .toList();

@@ -12,6 +12,7 @@ import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.poolwatch.internal.upstream.Pools;
 import io.r2dbc.spi.Connection;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 import reactor.core.publisher.Mono;
@@ -36,8 +37,8 @@ public final class Reclaimer implements Recovery {
     }
 
     @Override
-    public Optional<Loss> lossOf(LeaseView holder) {
-        return Losses.of(holder);
+    public Optional<Loss> lossOf(LeaseView holder, List<LeaseView> holders) {
+        return Losses.of(holder, holders);
     }
 
     @Override

@@ -96,7 +96,7 @@ final class DatabaseWatch {
         triedAt = now;
         jitter = ThreadLocalRandom.current().nextDouble(JITTER);
         long realStart = realClock.getAsLong();
-        pending = new Try(holders, line.ask(pool.sessionIds()), realStart);
+        pending = new Try(holders, line.ask(PoolFacts.sessionIdsOf(holders)), realStart);
         awaited = true;
         return true;
     }

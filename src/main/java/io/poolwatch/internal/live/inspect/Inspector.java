@@ -175,7 +175,7 @@ public final class Inspector {
             } else {
                 LedgerView view = ledger.view();
                 needsInspection = inspect(view, settings.get());
-                roundsToSkip = needsInspection || news ? (pauseAfter(view) - 1) / ROUND.toNanos() : 0;
+                roundsToSkip = needsInspection || news ? roundsToSkipAfter(view) : 0;
             }
         } catch (Throwable failure) {
             // A fault of ours, or of a logger, must not end the reporting for good.
@@ -256,9 +256,9 @@ public final class Inspector {
         }
     }
 
-    private static long pauseAfter(LedgerView view) {
-        long nanos = PAUSE_PER_LEASE.toNanos()
+    private static long roundsToSkipAfter(LedgerView view) {
+        long pause = PAUSE_PER_LEASE.toNanos()
                 * (view.holders().size() + view.waiters().size() / 10);
-        return Math.min(MAX_PAUSE.toNanos(), Math.max(ROUND.toNanos(), nanos));
+        return Math.max(0, Math.min(MAX_PAUSE.toNanos(), pause) - 1) / ROUND.toNanos();
     }
 }

@@ -47,7 +47,7 @@ final class Leaks {
         looked = new HashSet<>();
         boolean pending = false;
         for (LeaseView listed : view.holders()) {
-            LeaseView holder = withLoss(listed, view.now());
+            LeaseView holder = withLoss(listed, view);
             boolean reclaim = holder.loss() != null ? settings.protect() : settings.reclaim();
             if (holder.settled()) {
                 looked.add(holder.lease());
@@ -71,14 +71,14 @@ final class Leaks {
     }
 
     /** The same lease, after a look at its pipeline. */
-    private LeaseView withLoss(LeaseView holder, long now) {
+    private LeaseView withLoss(LeaseView holder, LedgerView view) {
         boolean out = holder.state() == LeaseState.OUT && !holder.longLived();
-        Loss loss = out ? recovery.lossOf(holder).orElse(null) : null;
+        Loss loss = out ? recovery.lossOf(holder, view.holders()).orElse(null) : null;
         if (loss == holder.loss()) {
             return holder;
         }
         holder.lease().markLoss(loss);
-        return holder.lease().view(now);
+        return holder.lease().view(view.now());
     }
 
     /** Says whether it is settled, which it is not if it came to life between the view and now. */

@@ -2,13 +2,14 @@ package io.poolwatch.internal.live.inspect;
 
 import io.poolwatch.Loss;
 import io.poolwatch.internal.live.ledger.LeaseView;
+import java.util.List;
 import java.util.Optional;
 
 /** How the inspector learns that a framework has lost a connection, and how it gets a leaked one back. */
 public interface Recovery {
 
-    /** The loss that this holder's pipeline shows, if any. It is asked in every round, and reads only a few fields. */
-    Optional<Loss> lossOf(LeaseView holder);
+    /** The loss that the pipeline of one of these holders shows, if any. It is asked in every round, and reads only a few fields. */
+    Optional<Loss> lossOf(LeaseView holder, List<LeaseView> holders);
 
     /** Says whether it was still a proven leak, and is now on its way back. */
     boolean reclaim(LeaseView leak);

@@ -111,12 +111,12 @@ public final class TimeAccounts {
             withoutLines.clear();
         }
         Mark mark = markOf(spent.lease().scope(), spent.statement());
-        if (known.wasSkipped() || known.isNameless()) {
-            String name = known.isNameless() ? SEVERAL : origins.getOrDefault(mark, SEVERAL);
-            return name.equals(SEVERAL)
-                    ? withoutLines.computeIfAbsent(
-                            mark, unknown -> Text.origin(spent.lease().view(now).facts()))
-                    : name;
+        if (known.isNameless()) {
+            return nameWithoutALine(mark, spent, now);
+        }
+        if (known.wasSkipped()) {
+            String name = origins.getOrDefault(mark, SEVERAL);
+            return name.equals(SEVERAL) ? nameWithoutALine(mark, spent, now) : name;
         }
         Origin origin = spent.lease().origin();
         String name = origin.describe()
@@ -127,6 +127,11 @@ public final class TimeAccounts {
             lastName = name;
         }
         return name;
+    }
+
+    private String nameWithoutALine(Mark mark, Spent spent, long now) {
+        return withoutLines.computeIfAbsent(
+                mark, unknown -> Text.origin(spent.lease().view(now).facts()));
     }
 
     private static Mark markOf(@Nullable Scope scope, @Nullable Execution statement) {

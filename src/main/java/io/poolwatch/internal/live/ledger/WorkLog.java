@@ -134,28 +134,12 @@ final class WorkLog {
                 }
             }
         }
-        if (open.isEmpty()) {
-            // Thousands of waiters and idle holders are read in one round, and need none of the searches below.
-            Activity idle = new Activity(
-                    stateOf(false, false),
-                    lastStatement,
-                    false,
-                    null,
-                    0,
-                    progress,
-                    executions > 0,
-                    thread != null,
-                    false,
-                    List.copyOf(inTransaction));
-            return new Reading(idle, thread, null);
+        int wantedAt = 0;
+        while (wantedAt < open.size() && waitsForReader(open.get(wantedAt))) {
+            wantedAt++;
         }
-        Execution wanted =
-                open.stream().filter(it -> !waitsForReader(it)).findFirst().orElse(null);
-        Execution unread = open.stream()
-                .takeWhile(it -> it != wanted)
-                .filter(it -> wanted == null || !isBuffered(it))
-                .findFirst()
-                .orElse(null);
+        Execution wanted = wantedAt < open.size() ? open.get(wantedAt) : null;
+        Execution unread = firstUnread(open.subList(0, wantedAt), wanted != null);
         Execution current = wanted != null ? wanted : unread;
         Thread reader =
                 unread == null ? null : rowsOf(unread).map(Work::requester).orElse(null);
@@ -171,6 +155,16 @@ final class WorkLog {
                 reader != null,
                 List.copyOf(inTransaction));
         return new Reading(activity, thread, reader);
+    }
+
+    /** Rows that the driver has in memory are in no later statement's way, and count only if there is none. */
+    private @Nullable Execution firstUnread(List<Execution> withoutDemand, boolean aheadOfAnother) {
+        for (Execution execution : withoutDemand) {
+            if (!aheadOfAnother || !isBuffered(execution)) {
+                return execution;
+            }
+        }
+        return null;
     }
 
     private boolean ranInTransaction(String sql) {

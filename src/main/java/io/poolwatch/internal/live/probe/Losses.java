@@ -5,13 +5,14 @@ import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.SpringTransactions;
 import io.poolwatch.internal.chain.UsingWhen;
 import io.poolwatch.internal.facts.WaitState;
-import io.poolwatch.internal.live.ledger.Grant;
 import io.poolwatch.internal.live.ledger.LeaseView;
 import io.poolwatch.internal.live.ledger.Scope;
 import io.poolwatch.internal.live.wrap.WeakPipeline;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.poolwatch.internal.upstream.Spring;
+import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Proves from a holder's pipeline that a framework has lost its connection. No time limit and no collection is needed. */
@@ -19,16 +20,33 @@ public final class Losses {
 
     private Losses() {}
 
-    public static Optional<Loss> of(LeaseView holder) {
-        Grant grant = holder.lease().grant();
-        if (grant == null) {
-            return Optional.empty();
-        }
-        if (grant.handle() instanceof WeakPipeline pipeline && !pipeline.refersTo(null)) {
-            return shownBy(pipeline, holder);
-        }
-        // The pipeline has been collected, so what it showed last stands.
+    /** The loss of one of these holders. */
+    public static Optional<Loss> of(LeaseView holder, List<LeaseView> holders) {
+        return WeakPipeline.of(holder.lease())
+                .flatMap(pipeline -> pipeline.refersTo(null) ? lastShown(holder) : shownBy(pipeline, holder))
+                .filter(loss -> loss != Loss.NESTED_TRANSACTION || !mayYetBeClosed(holder, holders));
+    }
+
+    /** The pipeline has been collected, so what it showed last stands. */
+    private static Optional<Loss> lastShown(LeaseView holder) {
         return Optional.ofNullable(holder.loss()).or(() -> collected(holder));
+    }
+
+    /**
+     * Whether Spring still waits for a commit or a rollback on another connection of the same context, after which its
+     * cleanup may close this one. A holder with an open transaction is not waited for, since its locks may be what holds that
+     * call up.
+     */
+    private static boolean mayYetBeClosed(LeaseView holder, List<LeaseView> holders) {
+        if (holder.leaked() || holder.transaction().isOpen()) {
+            return false;
+        }
+        WorkTracker own = WorkTracker.of(holder.lease());
+        return own != null
+                && holders.stream()
+                        .filter(other -> other.activity().inCommand() && other.scope() == holder.scope())
+                        .flatMap(other -> Stream.ofNullable(WorkTracker.of(other.lease())))
+                        .anyMatch(other -> SpringTransactions.shareAContext(own.borrower(), other.borrower()));
     }
 
     private static Optional<Loss> shownBy(WeakPipeline pipeline, LeaseView holder) {

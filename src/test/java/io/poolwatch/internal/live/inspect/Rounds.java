@@ -144,7 +144,7 @@ public final class Rounds implements PoolProbe, Recovery {
     }
 
     @Override
-    public Optional<Loss> lossOf(LeaseView holder) {
+    public Optional<Loss> lossOf(LeaseView holder, List<LeaseView> holders) {
         return Optional.ofNullable(losses.get(holder.lease()));
     }
 

@@ -18,6 +18,7 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.function.Supplier;
 
 /** A ledger with a clock that the test moves, and leases in any state with no connection behind them. */
 public final class Desk implements LeaseListener {
@@ -35,6 +36,7 @@ public final class Desk implements LeaseListener {
     public Runnable onNews = () -> {};
     public Dialect dialect = Dialect.POSTGRESQL;
     public LateCancel lateCancel = LateCancel.TAKES_BACK;
+    public Supplier<WeakReference<Object>> handles = () -> new WeakReference<>(this);
     public int news;
     /** Far from zero, as a real clock is. */
     public long now = ms(1_000_000);
@@ -91,7 +93,7 @@ public final class Desk implements LeaseListener {
                 false);
         ledger.grant(
                 lease,
-                new Grant(this, new WeakReference<>(this), lateCancel, transaction, (over, open, now) -> {}),
+                new Grant(this, handles.get(), lateCancel, transaction, (over, open, now) -> {}),
                 custody,
                 dialect);
         return lease;

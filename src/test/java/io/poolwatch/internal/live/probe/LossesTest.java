@@ -12,6 +12,7 @@ import io.poolwatch.internal.live.ledger.Desk;
 import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.Work;
 import io.poolwatch.internal.live.wrap.Wire;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -33,13 +34,14 @@ class LossesTest {
     void aCollectedConnectionWasDroppedBySpringIfItNeverGotPastItsBegin(
             boolean managed, boolean spring, int commands, boolean sql, boolean dropped) {
         Desk desk = new Desk(1);
+        desk.handles = Wire::collected;
         Lease lease = desk.lend(spring ? Desk.from(SPRING) : Desk.SHOP, null, managed ? Desk.MANAGED : Custody.UNKNOWN);
         IntStream.range(0, commands).forEach(i -> desk.begin(lease));
         if (sql) {
             desk.ran(lease, "SELECT a");
         }
-        Desk.collect(lease);
-        assertThat(Losses.of(desk.view(lease)))
+
+        assertThat(Losses.of(desk.view(lease), List.of()))
                 .isEqualTo(Optional.of(Loss.DROPPED_TRANSACTION).filter(loss -> dropped));
     }
 
@@ -57,9 +59,9 @@ class LossesTest {
         Lease lease = wire.holder().lease();
         lease.learn(known -> known.withConsumer(consumer));
         new Desk(1).start(lease, Work.Kind.ROWS, new Execution("SELECT a", Origin.UNKNOWN), demand);
-        assertThat(Losses.of(wire.holder())).isEmpty();
+        assertThat(Losses.of(wire.holder(), List.of())).isEmpty();
         lease.scope().abandonIfNeverWritten(new Barrier());
-        assertThat(Losses.of(wire.holder()))
+        assertThat(Losses.of(wire.holder(), List.of()))
                 .isEqualTo(Optional.of(Loss.ABANDONED_STREAM).filter(loss -> abandoned));
     }
 }

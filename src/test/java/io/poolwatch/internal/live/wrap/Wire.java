@@ -63,6 +63,11 @@ public final class Wire implements ConnectionFactory {
         return () -> "PostgreSQL";
     }
 
+    /** The hold on a pipeline that has been collected. */
+    public static WeakPipeline collected() {
+        return new WeakPipeline(null);
+    }
+
     public Connection borrow() {
         return watcher.watch(Mono.just(driver).hide(), null).toFuture().join();
     }

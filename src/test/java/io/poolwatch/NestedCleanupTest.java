@@ -1,0 +1,68 @@
+package io.poolwatch;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.ValidationDepth;
+import java.time.Duration;
+import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.junit.jupiter.api.Test;
+import reactor.core.Disposable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** After a cancel, the cleanup of one of Spring's nested transactions may close the other's connection. */
+class NestedCleanupTest {
+
+    private static final int SEEDS = 400;
+    private static final int STEPS = 16;
+
+    @Test
+    void noConnectionIsReportedAsLostThatASlowCleanupStillReturns() {
+        int reported = 0;
+        for (int seed = 0; seed < SEEDS; seed++) {
+            OnASlowDriver service = new OnASlowDriver(
+                    3, Finder.QUIET.withProtect(false), pool -> pool.preRelease(NestedCleanupTest::roundTrip));
+            AtomicInteger leaks = new AtomicInteger();
+            service.factory.addListener(new LeaseListener() {
+                @Override
+                public void reported(Report report) {
+                    leaks.addAndGet(report.kind() == Report.Kind.LEAK ? 1 : 0);
+                }
+            });
+
+            timeOutAndHangUp(service, new Random(seed));
+
+            assertThat(leaks.get()).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
+            reported += leaks.get();
+        }
+        assertThat(reported).as("true losses").isPositive();
+    }
+
+    /** It makes a return take time, so that a timeout can fall inside one. */
+    private static Mono<Void> roundTrip(Connection connection) {
+        return Mono.from(connection.validate(ValidationDepth.REMOTE)).then();
+    }
+
+    /** The database answers each connection at a pace of its own, and the finder looks between any two answers. */
+    private static void timeOutAndHangUp(OnASlowDriver service, Random random) {
+        Sinks.One<Boolean> timeout = Sinks.one();
+        Mono<Void> audit = service.inNewTransaction(service.write("audit")).timeout(timeout.asMono(), Mono.empty());
+        Disposable caller = Poolwatch.scope(service.inTransaction(audit.then(service.write("order"))))
+                .subscribe(null, error -> {});
+        int timeoutAt = 1 + random.nextInt(6);
+        int hangUpAt = timeoutAt + random.nextInt(6);
+        for (int step = 0; step < STEPS; step++) {
+            if (step == timeoutAt) {
+                timeout.tryEmitValue(true);
+            }
+            if (step == hangUpAt) {
+                caller.dispose();
+            }
+            service.time.advanceTimeBy(Duration.ofMillis(150));
+            service.driver.answerAny(random);
+        }
+        service.settle();
+    }
+}
