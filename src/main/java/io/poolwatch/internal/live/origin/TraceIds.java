@@ -6,6 +6,7 @@ import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import reactor.util.context.ContextView;
@@ -82,7 +83,13 @@ public final class TraceIds {
     private static Optional<String> ofObservation(Object observation) {
         try {
             Library micrometer = new Library(observation.getClass(), "io.micrometer.");
-            Class<?> tracing = micrometer.type("tracing.handler.TracingObservationHandler$TracingContext");
+            Class<?> tracing = micrometer
+                    .find("tracing.handler.TracingObservationHandler$TracingContext")
+                    .orElse(null);
+            if (tracing == null) {
+                // Actuator observes each request, with or without tracing.
+                return Optional.empty();
+            }
             Object values = micrometer.call("observation.Observation", "getContext", observation);
             Object traced = micrometer
                     .type("observation.Observation$ContextView")
@@ -121,8 +128,28 @@ public final class TraceIds {
     /** The classes under a prefix, as the loader of one of them sees them. */
     private record Library(Class<?> member, String prefix) {
 
+        /** The few names that were asked for. A search for a class that is missing reads every jar's index. */
+        private static final ClassValue<Map<String, Optional<Class<?>>>> FOUND = new ClassValue<>() {
+            @Override
+            protected Map<String, Optional<Class<?>>> computeValue(Class<?> member) {
+                return new ConcurrentHashMap<>();
+            }
+        };
+
+        Optional<Class<?>> find(String name) {
+            return FOUND.get(member).computeIfAbsent(prefix + name, this::load);
+        }
+
         Class<?> type(String name) throws ClassNotFoundException {
-            return Class.forName(prefix + name, false, member.getClassLoader());
+            return find(name).orElseThrow(ClassNotFoundException::new);
+        }
+
+        private Optional<Class<?>> load(String name) {
+            try {
+                return Optional.of(Class.forName(name, false, member.getClassLoader()));
+            } catch (ClassNotFoundException missing) {
+                return Optional.empty();
+            }
         }
 
         Object call(String type, String getter, Object target) throws ReflectiveOperationException {
