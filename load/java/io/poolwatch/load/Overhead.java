@@ -42,9 +42,9 @@ final class Overhead {
         }
         long failures = 0;
         List<Side> order = new ArrayList<>(sides);
-        for (int round = 0; round < verdict.size(7, 1); round++) {
+        for (int round = 0; round < verdict.size(21, 1); round++) {
             for (Side side : order) {
-                Wrk.Result result = new Wrk(side.server().url(path), CONNECTIONS, verdict.size(3, 1)).result();
+                Wrk.Result result = new Wrk(side.server().url(path), CONNECTIONS, 1).result();
                 side.perSecond().add(result.perSecond());
                 side.p99Ms().add(result.p99Ms());
                 failures += result.failures();

@@ -48,6 +48,7 @@ final class Overload {
                 "Patient requests a second: %s when healthy, and %s beside %s hang-ups%n",
                 healthy.show(0), overloaded.show(0), hangUps.show(0));
         Samples ratio = overloaded.over(healthy);
+        verdict.require(hangUps.quantile(0) > 0, "clients hung up in every round");
         verdict.require(test.failures == 0, "every patient request is answered");
         verdict.target(
                 ratio.median() >= 0.95,

@@ -27,7 +27,7 @@ final class StormDriver implements ConnectionFactory, StormShapes.Timing {
     /** Long enough for the finder to judge a connection whose borrower still waits. */
     private static final long STALL_MILLIS = 150;
 
-    /** How many answers there are to each that stalls. */
+    /** One answer in so many stalls. */
     enum Stalls {
         NEVER(0),
         SELDOM(300),

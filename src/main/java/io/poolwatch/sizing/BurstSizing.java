@@ -25,11 +25,6 @@ public record BurstSizing(int poolSize, int turns) {
 
     private static final double ROOM_LIMIT = 1.34;
 
-    /** The pool for holds whose length is known exactly. */
-    public static BurstSizing of(int callers, double holdMs, double deadlineMs) {
-        return of(callers, holdMs, holdMs, deadlineMs);
-    }
-
     /**
      * The margin is as wide as a pool of about a third more than the least can give. That least is the pool which serves
      * on a good day, when each hold takes {@code shortestHoldMs} and one follows another with no pause.

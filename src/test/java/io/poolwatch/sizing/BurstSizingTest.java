@@ -2,9 +2,9 @@ package io.poolwatch.sizing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 class BurstSizingTest {
 
@@ -22,13 +22,13 @@ class BurstSizingTest {
         "200, 1, 10000, 1"
     })
     void theLastCallerStartsBeforeTheDeadline(int callers, double holdMs, double deadlineMs, int poolSize) {
-        assertThat(BurstSizing.of(callers, holdMs, deadlineMs).poolSize()).isEqualTo(poolSize);
+        assertThat(BurstSizing.of(callers, holdMs, holdMs, deadlineMs).poolSize())
+                .isEqualTo(poolSize);
     }
 
     /** Five connections serve these callers when all goes well, with 40 turns of 5 ms. */
-    @ParameterizedTest
-    @ValueSource(doubles = {5, 5.25, 5.5})
-    void aHoldThatWasMeasuredALittleLongDoesNotWidenTheMargin(double holdMs) {
-        assertThat(BurstSizing.of(200, holdMs, 5, 200).poolSize()).isEqualTo(6);
+    @Test
+    void aHoldThatWasRoundedUpDoesNotWidenTheMargin() {
+        assertThat(BurstSizing.of(200, 5.25, 5, 200).poolSize()).isEqualTo(6);
     }
 }

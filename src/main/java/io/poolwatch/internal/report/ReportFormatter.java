@@ -142,13 +142,18 @@ public final class ReportFormatter {
     }
 
     public Report replaced(LeaseFacts lease) {
-        String why = lease.unwrapped() && lease.state() == LeaseState.RECLAIMED
+        boolean reclaimed = lease.unwrapped() && lease.state() == LeaseState.RECLAIMED;
+        String fix = reclaimed
+                ? "mend the leak that is reported for this borrow"
+                : "look for the driver's error just before this";
+        String why = reclaimed
                 ? "it was taken from a borrower who can still reach the driver's own connection"
                 : "its transaction could not be rolled back";
         return aboutLease(
                 Kind.REPLACED,
                 "Connection replaced " + where(lease) + borrowedRow(lease)
-                        + row("evidence", why + ", so it was closed and the pool opens another") + facts(lease),
+                        + row("evidence", why + ", so it was closed and the pool opens another")
+                        + row("likely fix", fix) + facts(lease),
                 lease);
     }
 

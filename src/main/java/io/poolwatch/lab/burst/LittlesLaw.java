@@ -19,8 +19,8 @@ public record LittlesLaw(
         String formula,
         String advice) {
 
-    /** A hold that was measured and rounded up may be this much longer than it is in another run. */
-    private static final double HOLD_NOISE_MS = 0.5;
+    /** A measured hold is rounded up to a multiple of this. */
+    private static final double STEP_MS = 0.25;
 
     static LittlesLaw of(
             RunSpec spec, double throughputRps, Durations holds, double handoverMs, int leaked, int timedOut) {
@@ -28,8 +28,8 @@ public record LittlesLaw(
         // All run the same query, and what some took longer is noise that grows with the pool that was tried. So take a
         // low percentile, in steps of a quarter millisecond.
         double holdMs =
-                Math.ceil(Math.max(holds.percentileMs(10), spec.workload().queryMs()) * 4) / 4;
-        double shortestMs = Math.max(holdMs - HOLD_NOISE_MS, spec.workload().queryMs());
+                Math.ceil(Math.max(holds.percentileMs(10), spec.workload().queryMs()) / STEP_MS) * STEP_MS;
+        double shortestMs = Math.max(holdMs - STEP_MS, spec.workload().queryMs());
         BurstSizing sizing = BurstSizing.of(spec.requests(), holdMs, shortestMs, deadlineMs);
         if (leaked == 0 && timedOut > 0) {
             sizing = sizing.atLeastAbove(spec.poolSize(), spec.requests(), spec.requests() - timedOut);

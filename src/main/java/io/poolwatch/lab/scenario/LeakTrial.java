@@ -30,8 +30,8 @@ final class LeakTrial {
     }
 
     /**
-     * After a request that succeeded, only a garbage collection proves a leak. A service would wait for the next ones. It
-     * may take more than one, since a concurrent collector spares what the finder looks at meanwhile.
+     * After a request that succeeded, only a garbage collection proves a leak. A service would wait for one to come. It
+     * may take several, since a concurrent collector spares what the finder looks at meanwhile.
      */
     private static Mono<Void> collectSuspects(LabPool pool) {
         return Mono.<Void>fromRunnable(() -> {

@@ -65,6 +65,12 @@ class ReportFormatterTest {
     }
 
     @Test
+    void aReplacementSaysWhereToLook() {
+        assertThat(formatter.replaced(desk.view(desk.lend()).facts()).message())
+                .contains("likely fix   look for the driver's error");
+    }
+
+    @Test
     void whatIsUnknownIsSaidToBe() {
         Lease lease = desk.lend(Origins.UNKNOWN, null, Custody.UNKNOWN);
         lease.markCloseCalled();

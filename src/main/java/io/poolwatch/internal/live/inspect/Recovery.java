@@ -8,7 +8,7 @@ import java.util.Optional;
 /** How the inspector learns that a framework has lost a connection, and how it gets a leaked one back. */
 public interface Recovery {
 
-    /** The loss that the pipeline of one of these holders shows, if any. It is asked in every round, and reads only a few fields. */
+    /** The loss that this holder's pipeline shows, if any, given all the pool's holders. It is asked in every round. */
     Optional<Loss> lossOf(LeaseView holder, List<LeaseView> holders);
 
     /** Says whether it was still a proven leak, and is now on its way back. */

@@ -10,6 +10,7 @@ import io.poolwatch.internal.live.ledger.Scope;
 import io.poolwatch.internal.live.wrap.WeakPipeline;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.poolwatch.internal.upstream.Spring;
+import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -18,9 +19,12 @@ import org.jspecify.annotations.Nullable;
 /** Proves from a holder's pipeline that a framework has lost its connection. No time limit and no collection is needed. */
 public final class Losses {
 
+    /** A holder waits no longer than this for the cleanup of a sibling, whose socket may be dead. */
+    private static final long SIBLING_PATIENCE = Duration.ofSeconds(5).toNanos();
+
     private Losses() {}
 
-    /** The loss of one of these holders. */
+    /** The loss of this holder. The list has all the pool's holders, since another's cleanup may yet return this one. */
     public static Optional<Loss> of(LeaseView holder, List<LeaseView> holders) {
         return WeakPipeline.of(holder.lease())
                 .flatMap(pipeline -> pipeline.refersTo(null) ? lastShown(holder) : shownBy(pipeline, holder))
@@ -33,12 +37,12 @@ public final class Losses {
     }
 
     /**
-     * Whether Spring still waits for a commit or a rollback on another connection of the same context, after which its
+     * Whether Spring still waits for a call such as a rollback on another connection of the same context, after which its
      * cleanup may close this one. A holder with an open transaction is not waited for, since its locks may be what holds that
      * call up.
      */
     private static boolean mayYetBeClosed(LeaseView holder, List<LeaseView> holders) {
-        if (holder.leaked() || holder.transaction().isOpen()) {
+        if (holder.confirmedLeak() || holder.transaction().isOpen() || holder.idleNanos() > SIBLING_PATIENCE) {
             return false;
         }
         WorkTracker own = WorkTracker.of(holder.lease());

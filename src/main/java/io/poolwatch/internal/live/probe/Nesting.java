@@ -179,8 +179,10 @@ public final class Nesting {
         Optional<String> holdersClass = holder.origin().frame().map(Frame::simpleClassName);
         boolean sameClass = holdersClass.isPresent()
                 && holdersClass.equals(waiter.origin().frame().map(Frame::simpleClassName));
-        // A request that has completed waits for nothing, so its scope is no more of a sign than having none.
-        boolean mayStillRun = holder.scope() != null && holder.scopeEnd() != ScopeEnd.COMPLETED;
+        // A request that has completed waits for nothing. One that failed or was cancelled may have left a thread
+        // blocked.
+        ScopeEnd end = holder.scopeEnd();
+        boolean mayStillRun = holder.scope() != null && (end == null || end.outcome() != ScopeEnd.How.COMPLETED);
         return mayStillRun ? stray.awaited() || sameClass : stray.awaited() && sameClass;
     }
 

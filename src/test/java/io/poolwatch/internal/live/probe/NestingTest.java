@@ -101,10 +101,10 @@ class NestingTest {
 
     /** Such a holder is likely a leak that no collection has proven yet, and any caller may queue behind it. */
     @ParameterizedTest
-    @CsvSource({"Other, true", "Shop, false"})
-    void aHolderWhoseRequestHasCompletedNeedsBothSigns(String type, boolean awaited) {
+    @CsvSource({"Other, true, false", "Shop, false, false", "Other, true, true"})
+    void aHolderWhoseRequestHasCompletedNeedsBothSigns(String type, boolean awaited, boolean cancelledAfterItsValue) {
         Desk desk = new Desk(1);
-        Desk.end(desk.owned(), ScopeEnd.COMPLETED);
+        Desk.end(desk.owned(), cancelledAfterItsValue ? ScopeEnd.CANCELLED_AFTER_VALUE : ScopeEnd.COMPLETED);
         Probe probe = new Probe();
         if (awaited) {
             probe.mono().toFuture();
