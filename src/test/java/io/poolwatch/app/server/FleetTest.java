@@ -72,6 +72,9 @@ class FleetTest {
             assertThat(page.locator("#fleet .troubles"))
                     .isInViewport(new LocatorAssertions.IsInViewportOptions().setRatio(1));
 
+            // A cold JVM may starve while it opens its first connection, and can name the cause only after that.
+            assertThat(incidents(page, 4)).containsText("Nested borrowing at");
+            assertThat(incidents(page, 9)).containsText("A leak at");
             order(4, "recover");
             services.get(9).destroy();
             services.get(9).onExit().join();
