@@ -3,6 +3,8 @@ package io.poolwatch;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.poolwatch.lab.db.Sql;
+import io.poolwatch.testing.Db;
+import io.poolwatch.testing.TestPool;
 import io.r2dbc.spi.Connection;
 import java.lang.ref.Reference;
 import java.time.Duration;
@@ -130,6 +132,23 @@ class DiagnosisTest {
         start(1000, () -> use(connection -> delay(Duration.ofMillis(20))));
 
         assertDiagnosis(Diagnosis.TOO_MUCH_DEMAND);
+    }
+
+    @Test
+    void tooMuchDemandAtEveryInstantOfAHandover() {
+        TestPool preparing = new TestPool(
+                Db.H2,
+                2,
+                pool -> pool.postAllocate(c -> delay(Duration.ofMillis(10)).then()));
+        callers.add(preparing::close);
+        WatchedConnectionFactory watched = Poolwatch.watch(preparing.pool, Finder.QUIET.withScheduler(finder.time));
+        start(1000, () -> Mono.usingWhen(watched.create(), c -> delay(Duration.ofMillis(20)), Connection::close));
+        finder.pass(Duration.ofSeconds(6));
+
+        for (int millis = 0; millis < 30; millis++) {
+            finder.time.advanceTimeBy(Duration.ofMillis(1));
+            assertThat(watched.diagnose()).isEqualTo(Diagnosis.TOO_MUCH_DEMAND);
+        }
     }
 
     @Test

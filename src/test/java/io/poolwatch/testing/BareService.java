@@ -2,6 +2,8 @@ package io.poolwatch.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.r2dbc.pool.ConnectionPool;
+import io.r2dbc.pool.ConnectionPoolConfiguration;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.ConnectionFactory;
@@ -137,6 +139,17 @@ public final class BareService implements AutoCloseable {
                     hang(Flux.defer(
                             () -> Mono.fromCallable(() -> query("SELECT 1").blockLast())
                                     .subscribeOn(Schedulers.boundedElastic())));
+                }
+                case "handover" -> {
+                    ConnectionFactory resetting =
+                            new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(order[1]))
+                                    .initialSize(1)
+                                    .maxSize(1)
+                                    .preRelease(connection ->
+                                            Mono.delay(Duration.ofMillis(50)).then())
+                                    .build());
+                    hang(Flux.range(0, 200)
+                            .flatMap(i -> Mono.usingWhen(resetting.create(), Mono::just, Connection::close)));
                 }
                 case "fill" -> {
                     while (CACHE.size() < Integer.parseInt(order[1]) * ENTRIES_PER_MB) {

@@ -46,7 +46,10 @@ final class Census {
     private final Map<String, List<HeapObject.HeapInstance>> found;
     private final List<Pool> pools = new ArrayList<>();
     private final Map<Object, List<Object>> handles = new HashMap<>();
-    private final Map<Object, Set<Object>> connections = new HashMap<>();
+
+    /** Each pool's connections, with the time at which each last came back. */
+    private final Map<Object, Map<Object, Long>> connections = new HashMap<>();
+
     private final Map<Object, List<Object>> owners = new HashMap<>();
 
     Census(Heap heap) {
@@ -66,8 +69,8 @@ final class Census {
         findPools();
         glances(PLACE)
                 .forEach(place -> connections
-                        .computeIfAbsent(heap.require(place, "pool"), first -> new HashSet<>())
-                        .add(heap.require(place, "poolable")));
+                        .computeIfAbsent(heap.require(place, "pool"), first -> new HashMap<>())
+                        .merge(heap.require(place, "poolable"), heap.number(place, "releaseTimestamp"), Math::max));
         glances(Pools.POOLED_CONNECTION)
                 .filter(handle -> heap.require(handle, "closed").equals(false)
                         && heap.require(heap.require(handle, "ref"), "state").equals(1))
@@ -144,10 +147,16 @@ final class Census {
 
     /** The connections that are neither idle nor in an open handle: on their way to a borrower or back, or garbage. */
     Set<Object> inTransit(Pool pool) {
-        Set<Object> inTransit = new HashSet<>(connections.getOrDefault(pool.queue(), Set.of()));
+        Set<Object> inTransit =
+                new HashSet<>(connections.getOrDefault(pool.queue(), Map.of()).keySet());
         idle(pool).forEach(inTransit::remove);
         handles(pool).forEach(handle -> inTransit.remove(heap.require(handle, "connection")));
         return inTransit;
+    }
+
+    /** When one of the pool's connections last came back, in the pool's milliseconds. */
+    long releasedAt(Pool pool, Object connection) {
+        return connections.getOrDefault(pool.queue(), Map.of()).getOrDefault(connection, 0L);
     }
 
     /** The subscribers of each {@code usingWhen} that has this handle and is still at work. */

@@ -49,9 +49,6 @@ final class PoolReader {
     /** The search for those ends after so many subscribers, which is some thousand requests. */
     private static final int MAX_LINKS = 200_000;
 
-    /** A connection that came back this recently shows that the pool turns over. */
-    private static final long JUST_NOW_MILLIS = 250;
-
     private final Heap heap;
     private final Threads threads;
     private final Census census;
@@ -107,7 +104,7 @@ final class PoolReader {
             } else if (pipeline != null
                     && !borrow.managed()
                     && pipeline.isValidation()
-                    && borrow.ageNanos() > TimeUnit.MILLISECONDS.toNanos(JUST_NOW_MILLIS)) {
+                    && borrow.ageNanos() > RecentPast.JUST_NOW.toNanos()) {
                 waiters.add(waiter(borrow, borrow.ageNanos()));
             } else {
                 holders.add(states.of(borrow, census.handles(pool).get(i)));
@@ -129,9 +126,7 @@ final class PoolReader {
         List<PoolCounts> counts = layers.stream().map(census::counts).toList();
         int leaked =
                 (int) holders.stream().filter(holder -> holder.lease().leaked()).count();
-        long turnedOver = census.handles(pool).stream()
-                .filter(handle -> now - heap.number(handle, "ref", "releaseTimestamp") <= JUST_NOW_MILLIS)
-                .count();
+
         Optional<Blockage> blockage = Stream.of(census.idle(pool), census.handles(pool), census.inTransit(pool))
                 .flatMap(Collection::stream)
                 .flatMap(connection -> blockageOf(connection).stream())
@@ -151,7 +146,7 @@ final class PoolReader {
                 "",
                 holders,
                 waiters,
-                new RecentPast(new Usage(0, 0, 0, turnedOver, 0, 0, 0), Map.of(), Map.of()),
+                recentPast(counts.get(0)),
                 counts,
                 new Unlent(0, 0, blockage, List.of()),
                 PATIENCE,
@@ -159,6 +154,18 @@ final class PoolReader {
                 DatabaseFacts.NONE,
                 Optional.empty(),
                 twins);
+    }
+
+    /** While callers queue, a connection that has just come back is in use, even before the next of them has it. */
+    private RecentPast recentPast(PoolCounts counts) {
+        boolean wanted = counts.pending() > 0;
+        Stream<Object> held = census.handles(pool).stream().map(handle -> heap.require(handle, "connection"));
+        Stream<Object> between =
+                wanted ? Stream.concat(census.idle(pool).stream(), census.inTransit(pool).stream()) : Stream.empty();
+        int turnedOver = (int) Stream.concat(held, between)
+                .filter(connection -> now - census.releasedAt(pool, connection) <= RecentPast.JUST_NOW.toMillis())
+                .count();
+        return new RecentPast(new Usage(0, 0, 0, turnedOver, 0, 0, 0), Map.of(), Map.of(), wanted ? turnedOver : 0);
     }
 
     private Optional<Blockage> blockageOf(Object connection) {

@@ -16,7 +16,9 @@ final class CannotTell {
     private CannotTell() {}
 
     static Verdict verdict(PoolFacts pool) {
-        int unseen = pool.lent() - pool.holders().size() - pool.unlent().lost() - pool.inHandover();
+        int seen = Math.max(
+                pool.holders().size() + pool.inHandover(), pool.recent().busyJustNow());
+        int unseen = pool.lent() - seen - pool.unlent().lost();
         if (pool.isMost(unseen)) {
             return Verdict.of(
                             Diagnosis.UNKNOWN, "borrow only from the watched factory, and not from the pool behind it")

@@ -2,8 +2,10 @@ package io.poolwatch.internal.diagnose;
 
 import io.poolwatch.Diagnosis;
 import io.poolwatch.Usage;
+import io.poolwatch.internal.facts.Holder;
 import io.poolwatch.internal.facts.PoolFacts;
 import io.poolwatch.internal.facts.PoolOptions;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -15,12 +17,16 @@ final class TooMuchDemand implements Cause {
     public Optional<Verdict> ofPool(PoolFacts pool) {
         Usage recent = pool.recent().usage();
         boolean full = pool.counts().waiting() > 0 || (recent.queued() > 0 && recent.gaveUp() > 0);
-        int size = pool.counts().size();
-        boolean inUse = pool.isMost(pool.busy().size() + pool.inHandover()) && 2 * pool.lent() > size;
-        return full && inUse && recent.holds() > 0 && !pool.busy().isEmpty() && !pool.hasLongHolds()
+        boolean inUse = !pool.busy().isEmpty()
+                && pool.isMost(pool.busy().size() + pool.inHandover())
+                && 2 * pool.lent() > pool.counts().size();
+        boolean quick = recent.holds() > 0 && !pool.hasLongHolds() && !pool.hasSeenLongHoldsEnd();
+        List<Holder> holders =
+                pool.busy().isEmpty() ? List.copyOf(pool.recent().examples().values()) : pool.busy();
+        return full && quick && (inUse || pool.wasInUseJustNow())
                 ? Optional.of(
                         Verdict.of(Diagnosis.TOO_MUCH_DEMAND, fix(pool.setup().pool()))
-                                .origins(pool.busy()))
+                                .origins(holders))
                 : Optional.empty();
     }
 

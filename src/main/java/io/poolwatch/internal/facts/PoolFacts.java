@@ -72,7 +72,12 @@ public record PoolFacts(
             return inVain && holders.isEmpty();
         }
         long size = pools.get(0).size();
-        return inVain && 2 * (size - lent() + inHandover()) > size;
+        return inVain && 2 * (size - Math.max(lent() - inHandover(), recent.busyJustNow())) > size;
+    }
+
+    /** Whether most of the pool's room was in use a moment ago, whatever this instant shows. */
+    public boolean wasInUseJustNow() {
+        return isMost(recent.busyJustNow()) && 2 * recent.busyJustNow() > counts.size();
     }
 
     public List<Holder> busy() {

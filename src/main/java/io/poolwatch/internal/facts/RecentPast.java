@@ -1,6 +1,7 @@
 package io.poolwatch.internal.facts;
 
 import io.poolwatch.Usage;
+import java.time.Duration;
 import java.util.Map;
 
 /**
@@ -8,8 +9,13 @@ import java.util.Map;
  *
  * @param sightings how often a busy holder was seen in each state, over all rounds
  * @param examples the latest holder that was seen in each state
+ * @param busyJustNow the most connections that were in use within {@link #JUST_NOW}. One instant may catch several
+ *     between two borrowers, and in a small pool all of them
  */
-public record RecentPast(Usage usage, Map<WaitState, Integer> sightings, Map<WaitState, Holder> examples) {
+public record RecentPast(
+        Usage usage, Map<WaitState, Integer> sightings, Map<WaitState, Holder> examples, int busyJustNow) {
+
+    public static final Duration JUST_NOW = Duration.ofMillis(250);
 
     /** The part of the connections' time that went to this state. */
     public double share(WaitState state) {

@@ -102,6 +102,15 @@ class DiagnoseTest {
     }
 
     @Test
+    void demandIsNamedAlthoughTheDumpCatchesThePoolBetweenTwoBorrowers() throws IOException {
+        try (BareService service = new BareService("").order("handover " + H2)) {
+            JsonNode pool = diagnose(service.pid(), "--json").json().at("/pools/0");
+
+            assertThat(pool.get("cause").asString()).as(pool.toString()).isEqualTo("too_much_demand");
+        }
+    }
+
+    @Test
     void whereCallersTimeOutItSaysSoAndTheDatabaseTellsHowOldTheStatementsAre() throws IOException {
         String url = Postgres.shared().url();
         try (BareService service = new BareService(url).order("impatient")) {

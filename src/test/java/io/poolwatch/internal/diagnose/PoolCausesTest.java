@@ -184,6 +184,28 @@ class PoolCausesTest {
                 .isEqualTo("Can't tell: the pool has lent 3 connections that this watcher did not see");
     }
 
+    @ParameterizedTest
+    @CsvSource({
+        "4, 0, 4, 20, TOO_MUCH_DEMAND",
+        "2, 2, 4, 20, TOO_MUCH_DEMAND",
+        "4, 2, 3, 20, TOO_MUCH_DEMAND",
+        "0, 0, 4, 20, TOO_MUCH_DEMAND",
+        "0, 0, 4, 250, UNKNOWN",
+        "2, 2, 2, 20, UNKNOWN",
+        "0, 0, 1, 20, CANNOT_CONNECT"
+    })
+    void aPoolThatIsCaughtBetweenBorrowersIsJudgedByTheMomentBefore(
+            int lent, int held, int busyJustNow, int holdMillis, Diagnosis expected) {
+        scene.ask(9);
+        scene.pass(2500);
+        scene.add(held, WaitState.DATABASE, null, 0);
+        scene.usage = new Usage(8, 8, 0, 8, 8 * holdMillis / 1000.0, 0, 0);
+        scene.pools = List.of(new PoolCounts(4, lent, 9));
+        scene.busyJustNow = busyJustNow;
+
+        assertThat(scene.verdict().diagnosis()).isEqualTo(expected);
+    }
+
     @Test
     void connectionsThatAreLostOrInHandoverAreNotCalledUnseen() {
         scene.add(Sketch.ownerless());

@@ -57,6 +57,7 @@ final class Scene {
     List<PoolCounts> pools = List.of();
     Unlent unlent = new Unlent(0, 0, Optional.empty(), List.of());
     Usage usage = new Usage(0, 0, 0, 0, 0, 0, 0);
+    int busyJustNow;
 
     Sketch add(Sketch lease, WaitState state, Holder.Obstacle obstacle, long stillMillis) {
         seen.add(new Seen(lease, now, state, obstacle, stillMillis));
@@ -120,7 +121,7 @@ final class Scene {
                 lastFailure,
                 holders,
                 waiters,
-                new RecentPast(usage, sightings, examples),
+                new RecentPast(usage, sightings, examples, busyJustNow),
                 pools,
                 unlent,
                 PATIENCE,

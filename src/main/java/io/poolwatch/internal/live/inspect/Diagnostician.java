@@ -36,7 +36,12 @@ final class Diagnostician {
     private static final int MAX_WAITERS_READ = 1000;
 
     /** The sums are from before its round, so that the first sample after a quiet spell leaves nothing out. */
-    private record Sample(long at, Usage before, Map<WaitState, Integer> counts, Map<WaitState, Sighting> examples) {}
+    private record Sample(long at, Usage before, Map<WaitState, Integer> counts, Map<WaitState, Sighting> examples) {
+
+        int busy() {
+            return counts.values().stream().mapToInt(Integer::intValue).sum();
+        }
+    }
 
     private final PoolProbe pool;
     private final PoolGap gap;
@@ -80,6 +85,11 @@ final class Diagnostician {
         }
         Map<WaitState, Holder> examples = new EnumMap<>(WaitState.class);
         latest.forEach((state, sighting) -> examples.put(state, sighting.holder()));
+        int busyJustNow = all.stream()
+                .filter(sample -> view.now() - sample.at() <= RecentPast.JUST_NOW.toNanos())
+                .mapToInt(Sample::busy)
+                .max()
+                .orElseThrow();
         List<SessionView> unlent = view.waiters().isEmpty() ? List.of() : pool.unlentSessions(view.now());
         return new PoolFacts(
                 view.counts(),
@@ -87,7 +97,7 @@ final class Diagnostician {
                 view.lastFailure(),
                 holders.stream().map(Sighting::holder).toList(),
                 waitersOf(view),
-                new RecentPast(view.usage().since(all.getFirst().before()), counts, examples),
+                new RecentPast(view.usage().since(all.getFirst().before()), counts, examples, busyJustNow),
                 pool.counts(),
                 new Unlent(
                         gap.lost(),

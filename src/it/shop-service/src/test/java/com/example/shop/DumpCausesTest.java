@@ -128,7 +128,10 @@ class DumpCausesTest {
                 start(Server.POSTGRESQL, "--spring.r2dbc.pool.initial-size=2", "--spring.r2dbc.pool.max-size=2")) {
             shop.hang(600, "/slow/client?seconds=0.05");
 
-            assertThat(diagnose(shop, "demand").read("$.pools[*].cause", List.class))
+            DocumentContext dump = diagnose(shop, "demand");
+
+            assertThat(dump.read("$.pools[*].cause", List.class))
+                    .as(dump.jsonString())
                     .containsExactly("too_much_demand");
         }
     }
