@@ -145,8 +145,8 @@ public final class BareService implements AutoCloseable {
                             new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(order[1]))
                                     .initialSize(1)
                                     .maxSize(1)
-                                    .preRelease(connection ->
-                                            Mono.delay(Duration.ofMillis(50)).then())
+                                    .preRelease(connection -> Mono.delay(Duration.ofMillis(Long.parseLong(order[2])))
+                                            .then())
                                     .build());
                     hang(Flux.range(0, 200)
                             .flatMap(i -> Mono.usingWhen(resetting.create(), Mono::just, Connection::close)));

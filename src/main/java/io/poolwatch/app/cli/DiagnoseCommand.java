@@ -2,6 +2,7 @@ package io.poolwatch.app.cli;
 
 import io.poolwatch.app.dump.Dump;
 import io.poolwatch.app.dump.DumpDocument;
+import io.poolwatch.app.dump.DumpSource;
 import io.poolwatch.app.dump.DumpTaker;
 import io.poolwatch.app.dump.Scratch;
 import io.poolwatch.app.dump.SessionJoin;
@@ -111,7 +112,8 @@ final class DiagnoseCommand implements Callable<Integer> {
                 .subscribe(tick ->
                         err.printf("%d s: %s%n", PROGRESS.multipliedBy(tick + 1).toSeconds(), step));
         try {
-            return Dump.read(taker != null ? taker.take(scratch) : Path.of(subject), scratch, next -> step = next);
+            DumpSource source = taker != null ? taker.take(scratch) : DumpSource.given(Path.of(subject));
+            return Dump.read(source, scratch, next -> step = next);
         } finally {
             ticks.dispose();
         }

@@ -35,22 +35,15 @@ import shark.HprofRecordTag;
  */
 public record Dump(Instant takenAt, List<Named> pools, boolean tooLargeToSearch) {
 
-    /**
-     * A dump is stamped after the collection that precedes it, while the service already stands still. So much time, and
-     * the next for each object, is taken off every wait, so that the pause itself starves no pool.
-     */
-    private static final long PAUSE_MILLIS = 100;
-
-    private static final double PAUSE_MILLIS_PER_OBJECT = 0.0003;
-
     /** One pool, with the number of its idle connections. */
     public record Named(String name, PoolFacts facts, int idle) {}
 
     /** It tells each step as that begins. */
-    public static Dump read(Path file, Scratch scratch, Consumer<String> step) throws UnreadableException {
+    public static Dump read(DumpSource source, Scratch scratch, Consumer<String> step) throws UnreadableException {
+        Path file = source.file();
         try {
             step.accept("checking the file");
-            return read(DumpFile.plain(file, scratch), step);
+            return read(DumpFile.plain(file, scratch), source, step);
         } catch (AccessDeniedException denied) {
             throw new UnreadableException("this user may not read it");
         } catch (EOFException truncated) {
@@ -72,7 +65,8 @@ public record Dump(Instant takenAt, List<Named> pools, boolean tooLargeToSearch)
         }
     }
 
-    private static Dump read(File file, Consumer<String> step) throws IOException, UnreadableException {
+    private static Dump read(File file, DumpSource source, Consumer<String> step)
+            throws IOException, UnreadableException {
         step.accept("indexing its objects");
         HprofHeader header = HprofHeader.Companion.parseHeaderOf(file);
         try (CloseableHeapGraph graph =
@@ -85,9 +79,7 @@ public record Dump(Instant takenAt, List<Named> pools, boolean tooLargeToSearch)
                         "it has no open r2dbc-pool. Is this the right service, and does its URL have pool: in it?");
             }
             step.accept("following their holders");
-            long stoppedAt = header.getHeapDumpTimestamp()
-                    - PAUSE_MILLIS
-                    - Math.round(PAUSE_MILLIS_PER_OBJECT * graph.getObjectCount());
+            long stoppedAt = source.ranUntil(header.getHeapDumpTimestamp(), graph.getObjectCount());
             Reachability reachability = new Reachability(heap);
             List<Named> pools = pools(heap, new Threads(heap, file, header), census, reachability, stoppedAt);
             return new Dump(Instant.ofEpochMilli(header.getHeapDumpTimestamp()), pools, reachability.hasDeclined());

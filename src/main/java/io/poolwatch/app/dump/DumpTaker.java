@@ -8,6 +8,9 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -22,6 +25,9 @@ public final class DumpTaker {
 
     /** A dump spends more bytes on each object than the heap does, but has none of the garbage. */
     private static final double BYTES_PER_RESIDENT_BYTE = 1.5;
+
+    /** The JVM writes this time with its locale's decimal mark. It includes the collection before the dump. */
+    private static final Pattern CREATED = Pattern.compile("Heap dump file created .* in (\\d+)\\D(\\d{3}) secs");
 
     private final LocalProcess process;
     private final Path jcmd =
@@ -40,7 +46,7 @@ public final class DumpTaker {
         }
     }
 
-    public Path take(Scratch scratch) throws IOException, UnreadableException {
+    public DumpSource take(Scratch scratch) throws IOException, UnreadableException {
         Path home = home();
         long resident = LocalProcess.isOnLinux()
                 ? 1024 * Long.parseLong(process.status("VmRSS").replaceAll("\\D", ""))
@@ -58,14 +64,18 @@ public final class DumpTaker {
                                 .resolve("heap.hprof")
                                 .toString()
                         + '"');
-        if (!said.contains("Heap dump file created")) {
+        Matcher created = CREATED.matcher(said);
+        if (!created.find()) {
             throw new UnreadableException("the JVM wrote no dump: "
                     + said.lines()
                             .filter(line -> !line.isBlank() && !line.startsWith("\t"))
                             .reduce((first, last) -> last)
                             .orElse("no answer"));
         }
-        return directory.resolve("heap.hprof");
+        Path file = directory.resolve("heap.hprof");
+        long millis = Long.parseLong(created.group(1) + created.group(2));
+        return new DumpSource(
+                file, Optional.of(Files.getLastModifiedTime(file).toInstant().minusMillis(millis)));
     }
 
     /** As the JVM sees it. A default directory that lies in memory would count against the service's own limit. */

@@ -124,6 +124,7 @@ final class PoolReader {
 
     private PoolFacts facts(List<Holder> holders, List<Waiter> waiters, Setup setup, Twins twins) {
         List<PoolCounts> counts = layers.stream().map(census::counts).toList();
+        PoolCounts own = counts.get(0);
         int leaked =
                 (int) holders.stream().filter(holder -> holder.lease().leaked()).count();
 
@@ -132,21 +133,13 @@ final class PoolReader {
                 .flatMap(connection -> blockageOf(connection).stream())
                 .findFirst();
         return new PoolFacts(
-                new Counts(
-                        counts.get(0).size(),
-                        holders.size() - leaked,
-                        leaked,
-                        waiters.size(),
-                        waiters.size(),
-                        0,
-                        0,
-                        0,
-                        0),
-                holders.size(),
+                new Counts(own.size(), holders.size() - leaked, leaked, waiters.size(), waiters.size(), 0, 0, 0, 0),
+                // A dump has no watcher that could have missed a borrow, so a connection with no holder is in transit.
+                Math.max(holders.size(), own.lent() - Math.max(0, waiters.size() - own.pending())),
                 "",
                 holders,
                 waiters,
-                recentPast(counts.get(0)),
+                recentPast(own),
                 counts,
                 new Unlent(0, 0, blockage, List.of()),
                 PATIENCE,

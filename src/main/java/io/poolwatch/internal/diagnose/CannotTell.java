@@ -16,8 +16,7 @@ final class CannotTell {
     private CannotTell() {}
 
     static Verdict verdict(PoolFacts pool) {
-        int seen = Math.max(
-                pool.holders().size() + pool.inHandover(), pool.recent().busyJustNow());
+        int seen = Math.max(pool.accounted() + pool.inHandover(), pool.recent().busyJustNow());
         int unseen = pool.lent() - seen - pool.unlent().lost();
         if (pool.isMost(unseen)) {
             return Verdict.of(

@@ -2,6 +2,11 @@ package io.poolwatch.app.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.poolwatch.Diagnosis;
+import io.poolwatch.app.dump.Dump;
+import io.poolwatch.app.dump.DumpSource;
+import io.poolwatch.app.dump.DumpTaker;
+import io.poolwatch.app.dump.Scratch;
 import io.poolwatch.testing.BareService;
 import io.poolwatch.testing.Eventually;
 import io.poolwatch.testing.Postgres;
@@ -11,9 +16,12 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -103,10 +111,38 @@ class DiagnoseTest {
 
     @Test
     void demandIsNamedAlthoughTheDumpCatchesThePoolBetweenTwoBorrowers() throws IOException {
-        try (BareService service = new BareService("").order("handover " + H2)) {
+        try (BareService service = new BareService("").order("handover " + H2 + " 50")) {
             JsonNode pool = diagnose(service.pid(), "--json").json().at("/pools/0");
 
             assertThat(pool.get("cause").asString()).as(pool.toString()).isEqualTo("too_much_demand");
+        }
+    }
+
+    @Test
+    void aReturnThatHangsIsNeitherDemandNorABorrowPastAWatcher() throws IOException {
+        try (BareService service = new BareService("").order("handover " + H2 + " 60000")) {
+            JsonNode pool = diagnose(service.pid(), "--json").json().at("/pools/0");
+
+            assertThat(pool.get("diagnosis").asString()).isEqualTo(Diagnosis.UNKNOWN.summary());
+        }
+    }
+
+    @Test
+    void thePauseForADumpThatWeTakeIsNoWait() throws Exception {
+        try (BareService service = new BareService(H2);
+                Scratch scratch = new Scratch()) {
+            Instant beforeTheHang = Instant.now();
+            service.order("nest");
+            Instant hung = Instant.now();
+
+            DumpSource taken = new DumpTaker(Long.parseLong(service.pid())).take(scratch);
+            Dump dump = Dump.read(taken, scratch, step -> {});
+            Dump paused = Dump.read(new DumpSource(taken.file(), Optional.of(beforeTheHang)), scratch, step -> {});
+
+            assertThat(taken.begunAt().orElseThrow()).isBetween(hung, dump.takenAt());
+            assertThat(Duration.ofNanos(dump.pools().get(0).facts().longestWaitNanos())
+                            .minusNanos(paused.pools().get(0).facts().longestWaitNanos()))
+                    .isPositive();
         }
     }
 
