@@ -18,26 +18,56 @@ class NestedCleanupTest {
     private static final int SEEDS = 400;
     private static final int STEPS = 16;
 
+    /** After so many answers, some of the seeds are in the middle of a cleanup. */
+    private static final int STEPS_INTO_CLEANUP = 5;
+
     @Test
     void noConnectionIsReportedAsLostThatASlowCleanupStillReturns() {
         int reported = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
-            OnASlowDriver service = new OnASlowDriver(
-                    3, Finder.QUIET.withProtect(false), pool -> pool.preRelease(NestedCleanupTest::roundTrip));
-            AtomicInteger leaks = new AtomicInteger();
-            service.factory.addListener(new LeaseListener() {
-                @Override
-                public void reported(Report report) {
-                    leaks.addAndGet(report.kind() == Report.Kind.LEAK ? 1 : 0);
-                }
-            });
+            OnASlowDriver service = unprotected();
+            AtomicInteger leaks = leaksOf(service);
 
-            timeOutAndHangUp(service, new Random(seed));
+            timeOutAndHangUp(service, new Random(seed), STEPS);
+            service.settle();
 
             assertThat(leaks.get()).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
             reported += leaks.get();
         }
         assertThat(reported).as("true losses").isPositive();
+    }
+
+    @Test
+    void aCleanupThatIsNeverAnsweredDelaysTheReportByFiveSecondsOnly() {
+        int delayed = 0;
+        for (int seed = 0; seed < SEEDS; seed++) {
+            OnASlowDriver service = unprotected();
+            AtomicInteger leaks = leaksOf(service);
+
+            timeOutAndHangUp(service, new Random(seed), STEPS_INTO_CLEANUP);
+            service.time.advanceTimeBy(Duration.ofSeconds(2));
+            int early = leaks.get();
+            service.time.advanceTimeBy(Duration.ofMillis(3200));
+
+            delayed += leaks.get() - early;
+        }
+        assertThat(delayed).isPositive();
+    }
+
+    private static OnASlowDriver unprotected() {
+        return new OnASlowDriver(
+                3, Finder.QUIET.withProtect(false), pool -> pool.preRelease(NestedCleanupTest::roundTrip));
+    }
+
+    private static AtomicInteger leaksOf(OnASlowDriver service) {
+        AtomicInteger leaks = new AtomicInteger();
+        service.factory.addListener(new LeaseListener() {
+            @Override
+            public void reported(Report report) {
+                leaks.addAndGet(report.kind() == Report.Kind.LEAK ? 1 : 0);
+            }
+        });
+        return leaks;
     }
 
     /** It makes a return take time, so that a timeout can fall inside one. */
@@ -46,14 +76,14 @@ class NestedCleanupTest {
     }
 
     /** The database answers each connection at a pace of its own, and the finder looks between any two answers. */
-    private static void timeOutAndHangUp(OnASlowDriver service, Random random) {
+    private static void timeOutAndHangUp(OnASlowDriver service, Random random, int steps) {
         Sinks.One<Boolean> timeout = Sinks.one();
         Mono<Void> audit = service.inNewTransaction(service.write("audit")).timeout(timeout.asMono(), Mono.empty());
         Disposable caller = Poolwatch.scope(service.inTransaction(audit.then(service.write("order"))))
                 .subscribe(null, error -> {});
         int timeoutAt = 1 + random.nextInt(6);
         int hangUpAt = timeoutAt + random.nextInt(6);
-        for (int step = 0; step < STEPS; step++) {
+        for (int step = 0; step < steps; step++) {
             if (step == timeoutAt) {
                 timeout.tryEmitValue(true);
             }
@@ -63,6 +93,5 @@ class NestedCleanupTest {
             service.time.advanceTimeBy(Duration.ofMillis(150));
             service.driver.answerAny(random);
         }
-        service.settle();
     }
 }

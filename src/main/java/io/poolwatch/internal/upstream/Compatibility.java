@@ -55,10 +55,6 @@ public final class Compatibility {
     }
 
     private static Optional<Class<?>> load(String name) {
-        try {
-            return Optional.of(Class.forName(name, false, Compatibility.class.getClassLoader()));
-        } catch (ClassNotFoundException | LinkageError absent) {
-            return Optional.empty();
-        }
+        return Classes.named(name, Compatibility.class.getClassLoader());
     }
 }

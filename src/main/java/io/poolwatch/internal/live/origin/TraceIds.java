@@ -2,6 +2,7 @@ package io.poolwatch.internal.live.origin;
 
 import io.poolwatch.internal.facts.Origin;
 import io.poolwatch.internal.live.ledger.ScopeDetails;
+import io.poolwatch.internal.upstream.Classes;
 import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.Map;
@@ -128,7 +129,7 @@ public final class TraceIds {
     /** The classes under a prefix, as the loader of one of them sees them. */
     private record Library(Class<?> member, String prefix) {
 
-        /** The few names that were asked for. A search for a class that is missing reads every jar's index. */
+        /** The few names that were asked for, whether or not they were found. */
         private static final ClassValue<Map<String, Optional<Class<?>>>> FOUND = new ClassValue<>() {
             @Override
             protected Map<String, Optional<Class<?>>> computeValue(Class<?> member) {
@@ -137,19 +138,12 @@ public final class TraceIds {
         };
 
         Optional<Class<?>> find(String name) {
-            return FOUND.get(member).computeIfAbsent(prefix + name, this::load);
+            return FOUND.get(member)
+                    .computeIfAbsent(prefix + name, full -> Classes.named(full, member.getClassLoader()));
         }
 
         Class<?> type(String name) throws ClassNotFoundException {
             return find(name).orElseThrow(ClassNotFoundException::new);
-        }
-
-        private Optional<Class<?>> load(String name) {
-            try {
-                return Optional.of(Class.forName(name, false, member.getClassLoader()));
-            } catch (ClassNotFoundException missing) {
-                return Optional.empty();
-            }
         }
 
         Object call(String type, String getter, Object target) throws ReflectiveOperationException {

@@ -39,7 +39,7 @@ public final class WeakPipeline extends WeakReference<Object> {
 
     private volatile @Nullable Reading last;
 
-    WeakPipeline(@Nullable WorkTracker tracker) {
+    WeakPipeline(WorkTracker tracker) {
         super(tracker);
     }
 

@@ -65,7 +65,11 @@ public final class Wire implements ConnectionFactory {
 
     /** The hold on a pipeline that has been collected. */
     public static WeakPipeline collected() {
-        return new WeakPipeline(null);
+        Wire wire = new Wire(false);
+        wire.borrow();
+        WeakPipeline pipeline = WeakPipeline.of(wire.holder().lease()).orElseThrow();
+        pipeline.clear();
+        return pipeline;
     }
 
     public Connection borrow() {
