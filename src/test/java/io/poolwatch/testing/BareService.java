@@ -141,13 +141,14 @@ public final class BareService implements AutoCloseable {
                                     .subscribeOn(Schedulers.boundedElastic())));
                 }
                 case "handover" -> {
-                    ConnectionFactory resetting =
+                    ConnectionPool resetting =
                             new ConnectionPool(ConnectionPoolConfiguration.builder(ConnectionFactories.get(order[1]))
                                     .initialSize(1)
                                     .maxSize(1)
                                     .preRelease(connection -> Mono.delay(Duration.ofMillis(Long.parseLong(order[2])))
                                             .then())
                                     .build());
+                    resetting.warmup().block();
                     hang(Flux.range(0, 200)
                             .flatMap(i -> Mono.usingWhen(resetting.create(), Mono::just, Connection::close)));
                 }

@@ -12,7 +12,7 @@ import java.util.Optional;
  */
 public record DumpSource(Path file, Optional<Instant> begunAt) {
 
-    /** The pause is taken to last at least so long, and the next for each object. */
+    /** The pause is taken to last at least this long, plus a time for each object. */
     private static final long PAUSE_MILLIS = 100;
 
     private static final double PAUSE_MILLIS_PER_OBJECT = 0.0003;

@@ -8,6 +8,7 @@ import java.math.BigInteger;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -56,6 +57,7 @@ public final class DumpTaker {
             // The JVM writes the file itself, and root may be asking a service that runs as another user.
             Files.setOwner(directory, Files.getOwner(Path.of("/proc", Long.toString(process.pid()))));
         }
+        Instant asked = Instant.now();
         String said = jcmd(
                 Long.toString(process.pid()),
                 "GC.heap_dump",
@@ -74,8 +76,9 @@ public final class DumpTaker {
         }
         Path file = directory.resolve("heap.hprof");
         long millis = Long.parseLong(created.group(1) + created.group(2));
-        return new DumpSource(
-                file, Optional.of(Files.getLastModifiedTime(file).toInstant().minusMillis(millis)));
+        Instant begun = Files.getLastModifiedTime(file).toInstant().minusMillis(millis);
+        // A network file system has a clock of its own.
+        return new DumpSource(file, Optional.of(begun.isBefore(asked) ? asked : begun));
     }
 
     /** As the JVM sees it. A default directory that lies in memory would count against the service's own limit. */

@@ -134,7 +134,7 @@ final class PoolReader {
                 .findFirst();
         return new PoolFacts(
                 new Counts(own.size(), holders.size() - leaked, leaked, waiters.size(), waiters.size(), 0, 0, 0, 0),
-                // A dump has no watcher that could have missed a borrow, so a connection with no holder is in transit.
+                // No watcher can have missed a borrow, so all that is lent is accounted for, but what is in handover.
                 Math.max(holders.size(), own.lent() - Math.max(0, waiters.size() - own.pending())),
                 "",
                 holders,

@@ -61,7 +61,7 @@ public record PoolFacts(
         return Math.max(0, Math.min(unaccounted, waiters.size() - pools.get(0).pending()));
     }
 
-    /** Whether callers wait long, or fail, although most of the pool's room is not taken by any holder. */
+    /** Whether callers wait long, or fail, although no holder takes most of the pool's room or took it a moment ago. */
     public boolean failsWithRoomToSpare() {
         boolean inVain = longestWaitNanos() >= patienceNanos / 2
                 || (recent.usage().gaveUp() > 0
@@ -72,12 +72,18 @@ public record PoolFacts(
             return inVain && holders.isEmpty();
         }
         long size = pools.get(0).size();
-        return inVain && 2 * (size - Math.max(lent() - inHandover(), recent.busyJustNow())) > size;
+        return inVain && 2 * (size - Math.max(lent() - inHandover(), busyJustNow())) > size;
     }
 
     /** Whether most of the pool's room was in use a moment ago, whatever this instant shows. */
     public boolean wasInUseJustNow() {
-        return isMost(recent.busyJustNow()) && 2 * recent.busyJustNow() > counts.size();
+        return isMost(busyJustNow()) && 2 * busyJustNow() > counts.size();
+    }
+
+    /** The moment before does not speak for a pool that may just have lost its database. */
+    private int busyJustNow() {
+        boolean emptied = recent.usage().gaveUp() > 0 && 2 * lent() <= counts.size();
+        return emptied || failures.isPresent() ? 0 : recent.busyJustNow();
     }
 
     public List<Holder> busy() {

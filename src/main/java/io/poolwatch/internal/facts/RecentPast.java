@@ -9,8 +9,9 @@ import java.util.Map;
  *
  * @param sightings how often a busy holder was seen in each state, over all rounds
  * @param examples the latest holder that was seen in each state
- * @param busyJustNow the most connections that were in use within {@link #JUST_NOW}. One instant may catch several
- *     between two borrowers, and in a small pool all of them
+ * @param busyJustNow how many connections are known to have been in use within {@link #JUST_NOW}: the most that one
+ *     round saw or, in a dump, those that came back while callers queued. One instant may catch several between two
+ *     borrowers, and in a small pool all of them
  */
 public record RecentPast(
         Usage usage, Map<WaitState, Integer> sightings, Map<WaitState, Holder> examples, int busyJustNow) {

@@ -206,6 +206,18 @@ class PoolCausesTest {
         assertThat(scene.verdict().diagnosis()).isEqualTo(expected);
     }
 
+    @ParameterizedTest
+    @CsvSource({"0, CANNOT_CONNECT", "4, TOO_MUCH_DEMAND"})
+    void theMomentBeforeDoesNotSpeakForAPoolThatHasEmptiedWhileCallersFail(int lent, Diagnosis expected) {
+        scene.ask(9);
+        scene.pass(2500);
+        scene.usage = new Usage(8, 8, 1, 8, 0.1, 0, 0);
+        scene.pools = List.of(new PoolCounts(4, lent, 9));
+        scene.busyJustNow = 4;
+
+        assertThat(scene.verdict().diagnosis()).isEqualTo(expected);
+    }
+
     @Test
     void connectionsThatAreLostOrInHandoverAreNotCalledUnseen() {
         scene.add(Sketch.ownerless());

@@ -125,8 +125,9 @@ class DumpCausesTest {
     @Test
     void tooMuchDemand() throws Exception {
         try (ShopProcess shop =
-                start(Server.POSTGRESQL, "--spring.r2dbc.pool.initial-size=2", "--spring.r2dbc.pool.max-size=2")) {
-            shop.hang(600, "/slow/client?seconds=0.05");
+                start(Server.POSTGRESQL, "--spring.r2dbc.pool.initial-size=3", "--spring.r2dbc.pool.max-size=3")) {
+            // The queue lasts for 20 s, and one hold that a busy machine stalls is not half of the pool.
+            shop.hang(1200, "/slow/client?seconds=0.05");
 
             DocumentContext dump = diagnose(shop, "demand");
 
