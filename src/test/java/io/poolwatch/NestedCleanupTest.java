@@ -25,14 +25,15 @@ class NestedCleanupTest {
     void noConnectionIsReportedAsLostThatASlowCleanupStillReturns() {
         int reported = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
-            OnASlowDriver service = unprotected();
-            AtomicInteger leaks = leaksOf(service);
+            try (OnASlowDriver service = unprotected()) {
+                AtomicInteger leaks = leaksOf(service);
 
-            timeOutAndHangUp(service, new Random(seed), STEPS);
-            service.settle();
+                timeOutAndHangUp(service, new Random(seed), STEPS);
+                service.settle();
 
-            assertThat(leaks.get()).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
-            reported += leaks.get();
+                assertThat(leaks.get()).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
+                reported += leaks.get();
+            }
         }
         assertThat(reported).as("true losses").isPositive();
     }
@@ -41,15 +42,16 @@ class NestedCleanupTest {
     void aCleanupThatIsNeverAnsweredDelaysTheReportByFiveSecondsOnly() {
         int delayed = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
-            OnASlowDriver service = unprotected();
-            AtomicInteger leaks = leaksOf(service);
+            try (OnASlowDriver service = unprotected()) {
+                AtomicInteger leaks = leaksOf(service);
 
-            timeOutAndHangUp(service, new Random(seed), STEPS_INTO_CLEANUP);
-            service.time.advanceTimeBy(Duration.ofSeconds(2));
-            int early = leaks.get();
-            service.time.advanceTimeBy(Duration.ofMillis(3200));
+                timeOutAndHangUp(service, new Random(seed), STEPS_INTO_CLEANUP);
+                service.time.advanceTimeBy(Duration.ofSeconds(2));
+                int early = leaks.get();
+                service.time.advanceTimeBy(Duration.ofMillis(3200));
 
-            delayed += leaks.get() - early;
+                delayed += leaks.get() - early;
+            }
         }
         assertThat(delayed).isPositive();
     }

@@ -7,6 +7,7 @@ import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.pool.ConnectionPoolConfiguration;
 import java.time.Duration;
 import java.util.function.UnaryOperator;
+import org.junit.jupiter.api.AfterEach;
 import org.springframework.r2dbc.connection.R2dbcTransactionManager;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.TransactionDefinition;
@@ -17,7 +18,7 @@ import reactor.core.scheduler.Schedulers;
 import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Spring's transactions on a watched pool, where the test says when the database answers and when time passes. */
-class OnASlowDriver {
+class OnASlowDriver implements AutoCloseable {
 
     final VirtualTimeScheduler time = VirtualTimeScheduler.create();
     final SlowDriver driver = new SlowDriver();
@@ -68,6 +69,14 @@ class OnASlowDriver {
 
     int lent() {
         return pool.getMetrics().orElseThrow().acquiredSize();
+    }
+
+    /** An open pool would take up room in the status that other tests read. */
+    @AfterEach
+    @Override
+    public void close() {
+        factory.close().subscribe();
+        driver.answerAll();
     }
 
     void assertWholeWith(String... committed) {
