@@ -5,6 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.withinPercentage;
 
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
+import io.poolwatch.internal.engine.Watcher;
+import io.poolwatch.internal.live.wrap.Wire;
+import io.poolwatch.internal.status.StatusDocument;
+import io.poolwatch.internal.status.Watchers;
 import io.poolwatch.micrometer.PoolwatchMetrics;
 import io.r2dbc.spi.Connection;
 import java.lang.management.ManagementFactory;
@@ -12,10 +16,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import javax.management.JMX;
 import javax.management.ObjectName;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -30,6 +36,12 @@ class StatusTest {
     private final String name = UUID.randomUUID().toString();
     private final Host host = new Host(2);
     private final WatchedConnectionFactory factory = host.watch(host.pool, Finder.QUIET.withName(name));
+
+    /** The status lists only so many pools, and those that earlier tests left open count until they are collected. */
+    @BeforeAll
+    static void forgetEarlierPools() {
+        System.gc();
+    }
 
     @AfterEach
     void close() {
@@ -131,6 +143,31 @@ class StatusTest {
         for (int i = callers.size() - 1; i >= 0; i--) {
             callers.get(i).dispose();
         }
+    }
+
+    @Test
+    void aStarvedPoolIsListedHoweverManyComeBeforeIt() {
+        List<Watcher> watchers = Stream.generate(() -> new Wire(false).watcher)
+                .limit(StatusDocument.MAX_POOLS)
+                .collect(Collectors.toList());
+        watchers.add(Watchers.live().stream()
+                .filter(watcher -> watcher.settings().name().equals(name))
+                .findFirst()
+                .orElseThrow());
+        for (int i = 0; i < 3; i++) {
+            report(Duration.ofSeconds(8)).subscribe();
+        }
+        host.passSeconds(6);
+
+        JsonNode status = JsonMapper.shared().readTree(StatusDocument.json(watchers));
+
+        assertThat(status.get("pools")
+                        .valueStream()
+                        .map(pool -> pool.get("name").asString()))
+                .hasSize(StatusDocument.MAX_POOLS)
+                .startsWith("pool-1")
+                .endsWith("pool-99", name);
+        assertThat(status.get("pools_unlisted").asInt()).isOne();
     }
 
     @Test

@@ -24,6 +24,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -69,16 +72,30 @@ public final class StatusDocument {
     /** It may read threads' stacks and run scopes' labels, so do not call it on an event loop. */
     public static Map<String, @Nullable Object> of(List<Watcher> watchers) {
         List<Object> pools = new ArrayList<>();
-        for (Watcher watcher : watchers.stream().limit(MAX_POOLS).toList()) {
+        for (int index : listed(watchers)) {
+            Watcher watcher = watchers.get(index);
             String name = watcher.settings().name();
             pools.add(new StatusDocument(watcher, watchers.size())
-                    .describe(name.isEmpty() ? "pool-" + (pools.size() + 1) : name));
+                    .describe(name.isEmpty() ? "pool-" + (index + 1) : name));
         }
         return new Fields()
                 .put("pools", pools)
                 .put("pools_unlisted", watchers.size() - pools.size())
                 .put("started_at", STARTED_AT)
                 .toMap();
+    }
+
+    /** The positions of those that fit, in order. A starved pool is the last to be left out. */
+    private static List<Integer> listed(List<Watcher> watchers) {
+        Map<Boolean, List<Integer>> starved = IntStream.range(0, watchers.size())
+                .boxed()
+                .collect(Collectors.partitioningBy(
+                        index -> watchers.get(index).inspector().starvedBy().isPresent()));
+        return Stream.of(true, false)
+                .flatMap(key -> starved.getOrDefault(key, List.of()).stream())
+                .limit(MAX_POOLS)
+                .sorted()
+                .toList();
     }
 
     private Object describe(String name) {
