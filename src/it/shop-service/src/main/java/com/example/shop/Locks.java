@@ -1,12 +1,14 @@
 package com.example.shop;
 
 import java.time.Duration;
+import java.util.concurrent.atomic.AtomicLong;
 import org.springframework.r2dbc.core.DatabaseClient;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.GetMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
 import org.springframework.web.bind.annotation.RestController;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** Statements that wait for a lock. */
@@ -14,6 +16,10 @@ import reactor.core.scheduler.Schedulers;
 @RequestMapping("/locks")
 class Locks {
 
+    /** It stands for a timer. A real one could fire on a busy machine before the inner INSERT has met the lock. */
+    private final Sinks.Many<Boolean> deadlines = Sinks.many().multicast().directBestEffort();
+
+    private final AtomicLong keys = new AtomicLong(5000);
     private final Books books;
     private final Orders orders;
     private final DatabaseClient sql;
@@ -55,9 +61,15 @@ class Locks {
     }
 
     /** The inner transaction waits to learn whether the outer one keeps the key. */
+    void timeOut() {
+        deadlines.tryEmitNext(true);
+    }
+
     @GetMapping("/same-key")
     @Transactional
     Mono<Void> sameKey() {
-        return orders.add(5000).then(orders.addApart(5000).timeout(Duration.ofMillis(500)));
+        // Spring commits on a checked exception, such as this timeout, so each request needs a key of its own.
+        long key = keys.incrementAndGet();
+        return orders.add(key).then(orders.addApart(key).timeout(deadlines.asFlux()));
     }
 }

@@ -111,14 +111,22 @@ class PublicReportsTest {
     /** https://github.com/spring-projects/spring-framework/issues/32115 */
     @Test
     void anInnerTransactionTimesOutOnTheOuterOnesKey() throws Exception {
-        // On two loops Spring's cleanups race, and now and then lose nothing.
         shop.onOneLoop().start("poolwatch.protect=false");
-        shop.send(1, "/locks/same-key");
 
-        eventually(() -> assertThat(shop.heard)
-                .extracting(Report::message)
-                .anySatisfy(message ->
-                        assertThat(message).startsWith("Connection leak").contains("Orders.addApart")));
+        eventually(() -> {
+            // Spring loses nothing if the database's two answers come in the rarer order, and then it is tried again.
+            if (shop.lent() == 0) {
+                shop.send(1, "/locks/same-key");
+                shop.witness(1, State.LOCKED);
+                shop.onTheLoop(Locks.class, Locks::timeOut);
+            }
+            assertThat(shop.heard)
+                    .extracting(Report::message)
+                    .singleElement()
+                    .asString()
+                    .startsWith("Connection leak")
+                    .contains("Orders.addApart");
+        });
         assertThat(shop.lent()).isOne();
     }
 

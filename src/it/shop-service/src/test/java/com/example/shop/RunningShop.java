@@ -104,6 +104,11 @@ final class RunningShop implements AfterEachCallback {
         return this;
     }
 
+    /** Calls one of the service's beans on the driver's event loop, where the call races with no answer. */
+    <T> void onTheLoop(Class<T> bean, Consumer<T> call) {
+        driverLoops.onClient(true).execute(() -> call.accept(context.getBean(bean)));
+    }
+
     /** Puts a relay in front of the database. */
     Relay relay() throws IOException {
         Relay relay = new Relay(databasePort);
