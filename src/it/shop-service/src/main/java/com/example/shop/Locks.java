@@ -60,11 +60,11 @@ class Locks {
                 .then(Mono.delay(Duration.ofSeconds(60)));
     }
 
-    /** The inner transaction waits to learn whether the outer one keeps the key. */
     void timeOut() {
         deadlines.tryEmitNext(true);
     }
 
+    /** The inner transaction waits to learn whether the outer one keeps the key. */
     @GetMapping("/same-key")
     @Transactional
     Mono<Void> sameKey() {
