@@ -5,8 +5,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ValidationDepth;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
-import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import reactor.core.Disposable;
 import reactor.core.publisher.Mono;
@@ -26,13 +27,13 @@ class NestedCleanupTest {
         int reported = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             try (OnASlowDriver service = unprotected()) {
-                AtomicInteger leaks = leaksOf(service);
+                List<Report> heard = Finder.heardFrom(service.factory);
 
                 timeOutAndHangUp(service, new Random(seed), STEPS);
                 service.settle();
 
-                assertThat(leaks.get()).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
-                reported += leaks.get();
+                assertThat(leaksAmong(heard)).as("seed %d", seed).isLessThanOrEqualTo(service.lent());
+                reported += leaksAmong(heard);
             }
         }
         assertThat(reported).as("true losses").isPositive();
@@ -43,14 +44,14 @@ class NestedCleanupTest {
         int delayed = 0;
         for (int seed = 0; seed < SEEDS; seed++) {
             try (OnASlowDriver service = unprotected()) {
-                AtomicInteger leaks = leaksOf(service);
+                List<Report> heard = Finder.heardFrom(service.factory);
 
                 timeOutAndHangUp(service, new Random(seed), STEPS_INTO_CLEANUP);
                 service.time.advanceTimeBy(Duration.ofSeconds(2));
-                int early = leaks.get();
+                int early = leaksAmong(heard);
                 service.time.advanceTimeBy(Duration.ofMillis(3200));
 
-                delayed += leaks.get() - early;
+                delayed += leaksAmong(heard) - early;
             }
         }
         assertThat(delayed).isPositive();
@@ -61,15 +62,8 @@ class NestedCleanupTest {
                 3, Finder.QUIET.withProtect(false), pool -> pool.preRelease(NestedCleanupTest::roundTrip));
     }
 
-    private static AtomicInteger leaksOf(OnASlowDriver service) {
-        AtomicInteger leaks = new AtomicInteger();
-        service.factory.addListener(new LeaseListener() {
-            @Override
-            public void reported(Report report) {
-                leaks.addAndGet(report.kind() == Report.Kind.LEAK ? 1 : 0);
-            }
-        });
-        return leaks;
+    private static int leaksAmong(List<Report> heard) {
+        return Collections.frequency(Host.kinds(heard), Report.Kind.LEAK);
     }
 
     /** It makes a return take time, so that a timeout can fall inside one. */
