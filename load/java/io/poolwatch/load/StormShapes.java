@@ -77,6 +77,9 @@ final class StormShapes {
         @Transactional(propagation = Propagation.REQUIRES_NEW)
         Mono<Void> audit(Mono<?> work);
 
+        @Transactional(propagation = Propagation.NESTED)
+        Mono<Void> reserve(Mono<?> work);
+
         @Transactional(propagation = Propagation.NOT_SUPPORTED)
         Mono<Void> lookUp(Mono<?> work);
     }
@@ -147,13 +150,8 @@ final class StormShapes {
                     "REQUIRES_NEW, timeout",
                     1,
                     s -> s.orders.place(s.orders.audit(s.update()).timeout(s.slowly()))),
-            new Shape(
-                    "REQUIRES_NEW, timeout and fallback",
-                    1,
-                    s -> s.orders.place(s.orders
-                            .audit(s.update())
-                            .timeout(s.slowly(), Mono.empty())
-                            .then(s.update()))));
+            new Shape("REQUIRES_NEW, timeout and fallback", 1, s -> s.orderDespiteTimeout(s.orders::audit)),
+            new Shape("NESTED, timeout and fallback", 1, s -> s.orderDespiteTimeout(s.orders::reserve)));
 
     private static final RuntimeException FAILURE = new RuntimeException("The work failed", null, false, false) {};
 
@@ -179,6 +177,11 @@ final class StormShapes {
 
             @Override
             public Mono<Void> audit(Mono<?> work) {
+                return work.then();
+            }
+
+            @Override
+            public Mono<Void> reserve(Mono<?> work) {
                 return work.then();
             }
 
@@ -247,6 +250,11 @@ final class StormShapes {
 
     private Mono<Void> auditedOrder() {
         return orders.place(orders.audit(update()));
+    }
+
+    private Mono<Void> orderDespiteTimeout(Function<Mono<?>, Mono<Void>> inner) {
+        return orders.place(
+                inner.apply(update()).timeout(slowly(), Mono.empty()).then(update()));
     }
 
     private Mono<Long> update() {

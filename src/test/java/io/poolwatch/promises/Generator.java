@@ -41,6 +41,9 @@ final class Generator {
     /** Spring goes on after a timeout inside its transaction, and is then confused about which connection is whose. */
     boolean confusesSpring;
 
+    /** The code writes on after such a timeout, and Spring may send that write to the transaction that was cancelled. */
+    boolean writesAfterATimeout;
+
     private final Service service;
     private final int request;
     private final SplittableRandom random;
@@ -118,6 +121,7 @@ final class Generator {
         }
         String timeout = choose("no timeout", "no timeout", "timeout", "caught timeout");
         confusesSpring |= !timeout.equals("no timeout");
+        writesAfterATimeout |= timeout.equals("caught timeout");
         return switch (timeout) {
             case "timeout" -> inner.timeout(instant());
             case "caught timeout" -> inner.timeout(instant(), Mono.empty());

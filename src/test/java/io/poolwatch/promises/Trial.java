@@ -81,10 +81,16 @@ public final class Trial {
                     || cause instanceof R2dbcRollbackException
                     || cause instanceof R2dbcTimeoutException;
             boolean planned = cause == Generator.PLANNED || cause instanceof TimeoutException;
-            if (ours || !(planned || requests.get(seed).confusesSpring)) {
+            boolean savesAWrite = requests.get(seed).writesAfterATimeout && isRefusedWrite(cause);
+            if ((ours && !savesAWrite) || !(planned || requests.get(seed).confusesSpring)) {
                 fault(3, seed, "it failed with " + cause);
             }
         }
+    }
+
+    /** Promise 3 has this one exception. */
+    private static boolean isRefusedWrite(Throwable cause) {
+        return String.valueOf(cause.getMessage()).startsWith("Spring sent this statement to an inner transaction");
     }
 
     private Outcome judge() {
@@ -135,11 +141,13 @@ public final class Trial {
     private long judgeRows() {
         String parts = "SELECT request * 100::bigint + part FROM written GROUP BY request, part";
         Set<Long> written = new HashSet<>(service.witness.numbers(parts));
+        Set<Long> halves = new HashSet<>(service.witness.numbers(parts + " HAVING count(*) = 1"));
         Set<Long> split =
                 new HashSet<>(service.witness.numbers(parts + " HAVING count(*) <> 2 OR count(DISTINCT tx) > 1"));
         requests.forEach((seed, request) -> {
             request.acknowledged.stream()
-                    .filter(part -> !written.contains(seed * 100L + part))
+                    .filter(part -> !written.contains(seed * 100L + part)
+                            || (request.atomic.contains(part) && halves.contains(seed * 100L + part)))
                     .forEach(part -> fault(2, seed, "part " + part + " was acknowledged and is lost"));
             request.atomic.stream()
                     .filter(part -> split.contains(seed * 100L + part) && !request.confusesSpring)

@@ -1,5 +1,6 @@
 package io.poolwatch.testing;
 
+import io.r2dbc.spi.Batch;
 import io.r2dbc.spi.Connection;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.ConnectionFactoryMetadata;
@@ -9,11 +10,14 @@ import io.r2dbc.spi.test.MockResult;
 import java.lang.reflect.Proxy;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
 import java.util.Random;
 import java.util.function.Function;
 import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
@@ -27,6 +31,7 @@ public final class SlowDriver implements ConnectionFactory {
     private final Queue<Answer> inFlight = new ArrayDeque<>();
     private final List<Session> sessions = new ArrayList<>();
     private final List<String> committed = new ArrayList<>();
+    private final Map<String, Runnable> beforeSending = new HashMap<>();
 
     @Override
     public Publisher<Connection> create() {
@@ -40,6 +45,11 @@ public final class SlowDriver implements ConnectionFactory {
     @Override
     public ConnectionFactoryMetadata getMetadata() {
         return () -> "PostgreSQL";
+    }
+
+    /** Runs the action when this statement or savepoint has been subscribed to, and is not yet in the driver's queue. */
+    public void beforeSending(String sqlOrName, Runnable action) {
+        beforeSending.put(sqlOrName, action);
     }
 
     /** Answers the oldest command. */
@@ -92,6 +102,7 @@ public final class SlowDriver implements ConnectionFactory {
     private final class Session {
 
         private final List<String> uncommitted = new ArrayList<>();
+        private final Map<Object, Integer> savepoints = new HashMap<>();
         private boolean open;
 
         Object call(Call call) {
@@ -99,24 +110,45 @@ public final class SlowDriver implements ConnectionFactory {
                 case "beginTransaction" -> send(() -> open = true);
                 case "commitTransaction" -> Mono.defer(() -> open ? send(() -> end(true)) : Mono.empty());
                 case "rollbackTransaction" -> Mono.defer(() -> open ? send(() -> end(false)) : Mono.empty());
+                case "createSavepoint" ->
+                    send((String) call.arguments()[0], () -> savepoints.put(call.arguments()[0], uncommitted.size()));
+                case "rollbackTransactionToSavepoint" -> send(() -> undoSince(savepoints.get(call.arguments()[0])));
                 case "isAutoCommit" -> !open;
                 case "validate" ->
                     call.arguments()[0].toString().equals("LOCAL")
                             ? Mono.just(true)
                             : send(() -> {}).thenReturn(true);
                 case "createStatement" -> statement((String) call.arguments()[0]);
+                case "createBatch" -> batch();
                 case "getMetadata" -> null;
                 default -> Mono.empty();
             };
         }
 
         private Statement statement(String sql) {
-            Mono<Result> result = send(() -> {
+            Mono<Result> result = send(sql, () -> {
                         open |= sql.equals("BEGIN");
                         (open ? uncommitted : committed).add(sql);
                     })
                     .thenReturn(MockResult.empty());
             return proxy(Statement.class, call -> call.name().equals("execute") ? result.flux() : call.target());
+        }
+
+        private Batch batch() {
+            List<Statement> statements = new ArrayList<>();
+            return proxy(Batch.class, call -> {
+                if (call.name().equals("execute")) {
+                    return Flux.fromIterable(statements).flatMap(Statement::execute);
+                }
+                statements.add(statement((String) call.arguments()[0]));
+                return call.target();
+            });
+        }
+
+        private void undoSince(int savepoint) {
+            if (open) {
+                uncommitted.subList(savepoint, uncommitted.size()).clear();
+            }
         }
 
         private void end(boolean commit) {
@@ -125,6 +157,11 @@ public final class SlowDriver implements ConnectionFactory {
             }
             uncommitted.clear();
             open = false;
+        }
+
+        private Mono<Void> send(String name, Runnable effect) {
+            return send(effect)
+                    .doFirst(() -> beforeSending.getOrDefault(name, () -> {}).run());
         }
 
         private Mono<Void> send(Runnable effect) {

@@ -3,8 +3,12 @@ package io.poolwatch.internal.chain;
 import io.poolwatch.internal.upstream.Reactor;
 import io.poolwatch.internal.upstream.Role;
 import io.poolwatch.internal.upstream.Spring;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** The {@code usingWhen} that a borrowed connection is on its way to, or has reached. What cannot be read is false. */
 public final class UsingWhen {
@@ -20,7 +24,9 @@ public final class UsingWhen {
     /** The first one below a borrower, unless something on the way may keep the connection in use after a cancel. */
     public static Optional<UsingWhen> below(Link borrower) {
         boolean timeout = false;
-        for (Link link : borrower.chain()) {
+        // Each of Spring's transactions comes through here, so this does without a stream.
+        Link link = borrower;
+        for (int depth = 0; link != null && depth < Link.MAX_DEPTH; depth++, link = link.next()) {
             timeout |= link.operator().equals(Reactor.TIMEOUT_OPERATOR);
             if (link.role() == Role.RESOURCE) {
                 return Optional.of(new UsingWhen(link, timeout));
@@ -94,9 +100,34 @@ public final class UsingWhen {
         return Reactor.CANCELLED_DEMAND.equals(subscriber.field(Reactor.DEMAND_FIELD));
     }
 
+    /**
+     * Whether this subscriber is seen to be no part of it, but of some other part of the same pipeline. Its own work and
+     * its cleanups all lead to the subscriber right below it, so another's chain joins its chain further down.
+     */
+    public boolean isBeside(Link other) {
+        Set<Object> others = Collections.newSetFromMap(new IdentityHashMap<>());
+        other.stream().map(Link::node).forEach(others::add);
+        Link next = subscriber.next();
+        return next != null
+                && !others.contains(next.node())
+                && next.stream().map(Link::node).anyMatch(others::contains);
+    }
+
+    /** Whether its work has not begun, still runs, or has ended in a cancel or an error. */
+    public boolean hasNotSucceeded() {
+        Link closure = closure();
+        return closure == null
+                || (closure.field(Reactor.CLEANUP_FIELD) instanceof Integer cleanup
+                        && cleanup != Reactor.CLEANUP_AFTER_SUCCESS);
+    }
+
     /** Whether its cleanup after success or failure has run to its end. */
     public boolean isOver() {
-        Link closure = subscriber.to(subscriber.field(Reactor.CLOSURE_FIELD));
+        Link closure = closure();
         return closure != null && closure.is(ObjectGraph.Attribute.TERMINATED);
+    }
+
+    private @Nullable Link closure() {
+        return subscriber.to(subscriber.field(Reactor.CLOSURE_FIELD));
     }
 }

@@ -21,7 +21,7 @@ import reactor.util.context.Context;
  * be cancelled. The pool is not held up, so a borrower waits where it would have waited in the driver's queue.
  *
  * <p>Work is <em>passing</em> from the check that its subscriber is still there until the driver has queued it. Whatever
- * ends a transaction waits for that. Otherwise a cancel on one thread could send its rollback ahead of a statement that
+ * commits or rolls back waits for that. Otherwise a cancel on one thread could send its rollback ahead of a statement that
  * another thread is just sending, and that statement would commit alone.
  *
  * <p>This object's monitor guards the gate and its loans. Nothing is sent, and no subscriber is called, under it.
@@ -49,8 +49,8 @@ final class Gate {
     private @Nullable Loan turn;
     private int passing;
 
-    /** Work from the queue is passing, which newer work must not overtake. */
-    private boolean dequeuing;
+    /** Work from the queue, a commit or a rollback is passing, which newer work must not overtake. */
+    private boolean noOvertaking;
 
     /** The step that some thread is running. Steps take turns, so that they reach the driver in order. */
     private @Nullable Runnable running;
@@ -87,8 +87,10 @@ final class Gate {
         synchronized (this) {
             Loan loan = subscriber.loan;
             subscriber.straggles = subscriber.isOutsideItsTransaction();
-            boolean free = !isInTheWay(loan) && loan.queued == 0 && !dequeuing && !subscriber.straggles;
-            if (free && (passing == 0 || !subscriber.work().command().endsATransaction())) {
+            boolean free = !isInTheWay(loan) && loan.queued == 0 && !noOvertaking && !subscriber.straggles;
+            boolean keepsItsPlace = subscriber.work().command().commitsOrRollsBack();
+            if (free && (passing == 0 || !keepsItsPlace)) {
+                noOvertaking = keepsItsPlace;
                 admit(subscriber);
                 return true;
             }
@@ -115,7 +117,7 @@ final class Gate {
             if (--passing > 0) {
                 return;
             }
-            dequeuing = false;
+            noOvertaking = false;
             if (waiting.isEmpty() && (turn == null || turn.settlement == null)) {
                 return;
             }
@@ -256,7 +258,7 @@ final class Gate {
                 return null;
             }
             withdraw(subscriber);
-            dequeuing = true;
+            noOvertaking = true;
             admit(subscriber);
             return new Pass(subscriber);
         }

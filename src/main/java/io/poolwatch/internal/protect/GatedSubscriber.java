@@ -4,6 +4,7 @@ import io.poolwatch.internal.chain.Link;
 import io.poolwatch.internal.chain.UsingWhen;
 import io.poolwatch.internal.live.ledger.Lease;
 import io.poolwatch.internal.live.ledger.Work;
+import io.poolwatch.internal.live.wrap.InnerTransactions;
 import io.poolwatch.internal.live.wrap.WorkTracker;
 import io.r2dbc.spi.R2dbcRollbackException;
 import org.jspecify.annotations.Nullable;
@@ -105,15 +106,15 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
 
     /** Sends it, now that the gate has let it in. */
     void pass() {
-        RuntimeException refusal = refusedByLoan;
-        if (refusal == null && hasMissedItsCancel()) {
-            refusal = new R2dbcRollbackException("This statement's transaction was cancelled and rolled back");
-        }
+        RuntimeException refusal = refusal();
+        InnerTransactions inner = tracker.innerTransactions();
+        boolean leftOut = inner.hasNothingToUndo(work);
         try {
-            if (refusal == null && moveOn(Phase.PASSING)) {
+            if (refusal == null && !leftOut && moveOn(Phase.PASSING)) {
                 if (straggles) {
                     loan.protection.ledger.events().ranOutsideItsTransaction(loan.handover.lease());
                 }
+                inner.sending(work, actual);
                 send(source);
             }
         } finally {
@@ -121,6 +122,8 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         }
         if (refusal != null) {
             refuse(refusal);
+        } else if (leftOut && moveOn(Phase.DROPPED)) {
+            super.onComplete();
         }
     }
 
@@ -209,6 +212,20 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
     /** Call this under the gate's monitor. */
     boolean isOutsideItsTransaction() {
         return work.kind() != Work.Kind.COMMAND && loan.rollbacks.isOutsideItsTransaction(loan.hasEnded(), tracker);
+    }
+
+    private @Nullable RuntimeException refusal() {
+        if (refusedByLoan != null) {
+            return refusedByLoan;
+        }
+        if (hasMissedItsCancel()) {
+            return new R2dbcRollbackException("This statement's transaction was cancelled and rolled back");
+        }
+        return tracker.innerTransactions().isWriteAtRisk(work, actual)
+                ? new R2dbcRollbackException(
+                        "Spring sent this statement to an inner transaction that was cancelled, and"
+                                + " whose rollback would have undone it. Poolwatch did not send it")
+                : null;
     }
 
     private boolean hasMissedItsCancel() {

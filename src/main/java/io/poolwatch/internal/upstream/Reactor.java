@@ -101,9 +101,16 @@ public final class Reactor {
     public static final List<String> IN_STEP_OPERATORS =
             List.of("FluxZip", "FluxMergeSequential", "FluxMergeComparing");
 
+    private static final String TIMEOUT_FALLBACK = PACKAGE + "FluxTimeout$TimeoutOtherSubscriber";
+
     /** Subscribers that pass a cancel on, but do not tell {@code Scannable} who is next, and the field that does. */
     public static final Map<String, String> NEXT_FIELDS = Map.of(
-            PACKAGE + "FluxConcatMap$ConcatMapInner", "parent", PACKAGE + "FluxFilterWhen$FilterWhenInner", "parent");
+            PACKAGE + "FluxConcatMap$ConcatMapInner",
+            "parent",
+            PACKAGE + "FluxFilterWhen$FilterWhenInner",
+            "parent",
+            TIMEOUT_FALLBACK,
+            "actual");
 
     /** These cancel a source that is still at work when another source, or the time, is done. */
     public static final Map<String, Origins.Canceller> CANCELLERS = Map.of(
@@ -133,20 +140,33 @@ public final class Reactor {
     /** The demand of a {@code usingWhen} that has been cancelled. */
     public static final Long CANCELLED_DEMAND = -2L;
 
-    static final List<PrivateField> FIELDS = Stream.concat(
+    /** The field in which the subscriber to a {@code usingWhen}'s work notes which cleanup it has begun. */
+    public static final String CLEANUP_FIELD = "callbackApplied";
+
+    public static final int CLEANUP_AFTER_SUCCESS = 1;
+
+    static final List<PrivateField> FIELDS = Stream.of(
                     NEXT_FIELDS.entrySet().stream()
                             .map(next -> new PrivateField(next.getKey(), next.getValue(), "who owns a connection")),
                     Stream.of("MonoUsingWhen$ResourceSubscriber", "FluxUsingWhen$ResourceSubscriber")
                             .flatMap(type -> Stream.of(CANCEL_CLEANUP_FIELD, CLOSURE_FIELD, DEMAND_FIELD)
-                                    .map(field -> new PrivateField(PACKAGE + type, field, "dropped transactions"))))
+                                    .map(field -> new PrivateField(PACKAGE + type, field, "dropped transactions"))),
+                    Stream.of(new PrivateField(
+                            PACKAGE + "FluxUsingWhen$UsingWhenSubscriber",
+                            CLEANUP_FIELD,
+                            "cancelled inner transactions")))
+            .flatMap(fields -> fields)
             .toList();
 
     private Reactor() {}
 
-    /** The simple name of the operator to which a subscriber's class belongs, or blank if it is not Reactor's. */
+    /**
+     * The simple name of the operator to which a subscriber's class belongs, or blank if it is not Reactor's. It is blank
+     * for a timeout's fallback too, which that timeout never cancels.
+     */
     public static String operatorOf(String className) {
         int nested = className.indexOf('$');
-        return className.startsWith(PACKAGE)
+        return className.startsWith(PACKAGE) && !className.equals(TIMEOUT_FALLBACK)
                 ? className.substring(PACKAGE.length(), nested < 0 ? className.length() : nested)
                 : "";
     }

@@ -22,7 +22,6 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 import org.reactivestreams.Publisher;
-import org.springframework.http.server.reactive.ChannelSendOperator;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Hooks;
 import reactor.core.publisher.Mono;
@@ -37,7 +36,6 @@ import reactor.util.context.Context;
 class ReactorOperatorsTest {
 
     private static final Duration LONG = Duration.ofDays(1);
-    private static final String SPRING = ChannelSendOperator.class.getName();
 
     /** The profile for the oldest Reactor names its version, and would prove nothing on another. */
     @BeforeAll
@@ -143,12 +141,12 @@ class ReactorOperatorsTest {
     @ParameterizedTest
     @MethodSource("withANextField")
     void aNamedFieldLeadsDownstream(String name) {
-        Probe probe = Probe.of(source -> name.startsWith(SPRING)
-                ? new ChannelSendOperator<>(
-                        source.flux(), body -> Flux.from(body).then())
-                : name.contains("FilterWhen")
-                        ? Flux.just(1, 2).filterWhen(item -> source.flux().map(any -> true))
-                        : Flux.just(1, 2).concatMap(item -> source.flux()));
+        Probe probe = Probe.of(source -> switch (name.substring(name.indexOf('$') + 1)) {
+            case "FilterWhenInner" ->
+                Flux.just(1, 2).filterWhen(item -> source.flux().map(any -> true));
+            case "TimeoutOtherSubscriber" -> Mono.<Integer>never().timeout(Mono.empty(), source.mono());
+            default -> Flux.just(1, 2).concatMap(item -> source.flux());
+        });
 
         assertThat(Link.of(probe.link(name)).next()).isNotNull();
         assertPassesACancelOn(probe);

@@ -2,6 +2,7 @@ package io.poolwatch.internal.chain;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.poolwatch.internal.facts.Origins;
 import io.poolwatch.internal.upstream.Pools;
 import io.poolwatch.internal.upstream.Reactor;
 import io.poolwatch.testing.SlowDriver;
@@ -65,6 +66,16 @@ class UsingWhenTest {
 
         assertThat(UsingWhen.below(Link.of(probe.subscriber)).orElseThrow().isBehindATimeout())
                 .isTrue();
+    }
+
+    @Test
+    void aTimeoutDoesNotTimeItsFallback() {
+        Probe probe = Probe.of(source ->
+                Mono.usingWhen(Mono.<Integer>never().timeout(Mono.empty(), source.mono()), Mono::just, Mono::just));
+        Link fallback = Link.of(probe.subscriber);
+
+        assertThat(UsingWhen.below(fallback).orElseThrow().isBehindATimeout()).isFalse();
+        assertThat(fallback.canceller()).isEqualTo(Origins.Canceller.NONE);
     }
 
     @Test

@@ -29,8 +29,11 @@ public final class Work {
     /** The calls that bear on a transaction. */
     public enum Command {
         BEGIN(TransactionEffect.BEGIN),
-        /** A savepoint, or turning auto-commit off. */
+        /** Turning auto-commit off. */
         BEGIN_IMPLICITLY(TransactionEffect.BEGIN),
+        /** A driver begins a transaction for it if none is open. */
+        SAVEPOINT(TransactionEffect.BEGIN),
+        ROLLBACK_TO_SAVEPOINT(TransactionEffect.NONE),
         COMMIT(TransactionEffect.COMMIT),
         ROLLBACK(TransactionEffect.ROLLBACK),
         /** Any other call, and all work that is no call. */
@@ -45,6 +48,11 @@ public final class Work {
         public boolean endsATransaction() {
             return effect.ends();
         }
+
+        /** Whether it commits or undoes the statements before it, so that its place among them matters. */
+        public boolean commitsOrRollsBack() {
+            return effect.ends() || this == ROLLBACK_TO_SAVEPOINT;
+        }
     }
 
     private static final AtomicLongFieldUpdater<Work> REQUESTED =
@@ -53,6 +61,7 @@ public final class Work {
     final Kind kind;
     final Execution execution;
     private final Command command;
+    private final @Nullable String savepoint;
     private boolean plainRows;
 
     /** The lease's monitor guards this and the next two. */
@@ -71,14 +80,20 @@ public final class Work {
     private @Nullable Thread requester;
 
     public Work(Command command) {
-        this(Kind.COMMAND, new Execution(null, Origin.UNKNOWN), command);
+        this(command, null);
+    }
+
+    /** With the name of the savepoint that the call is about, if there is one. */
+    public Work(Command command, @Nullable String savepoint) {
+        this(Kind.COMMAND, new Execution(null, Origin.UNKNOWN), command, savepoint);
     }
 
     public Work(Kind kind, Execution execution) {
-        this(kind, execution, Command.OTHER);
+        this(kind, execution, Command.OTHER, null);
     }
 
-    private Work(Kind kind, Execution execution, Command command) {
+    private Work(Kind kind, Execution execution, Command command, @Nullable String savepoint) {
+        this.savepoint = savepoint;
         this.command = command;
         this.kind = kind;
         this.execution = execution;
@@ -116,6 +131,10 @@ public final class Work {
     /** Whether this is the part of an execution that sends the statement, and that ends with the database's last word. */
     boolean carriesItsStatement() {
         return kind == (execution.isSentWhenRead() ? Kind.ROWS : Kind.STATEMENT);
+    }
+
+    public @Nullable String savepoint() {
+        return savepoint;
     }
 
     boolean beginsByCall() {

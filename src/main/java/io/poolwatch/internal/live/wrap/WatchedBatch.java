@@ -1,5 +1,6 @@
 package io.poolwatch.internal.live.wrap;
 
+import io.poolwatch.internal.facts.Execution;
 import io.r2dbc.spi.Batch;
 import io.r2dbc.spi.Result;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,6 @@ final class WatchedBatch implements Batch {
     @Override
     public Publisher<? extends Result> execute() {
         tracker.checkLive();
-        return tracker.statement(delegate.execute(), lastSql, false);
+        return tracker.statement(delegate.execute(), lastSql, Execution.Form.BATCH);
     }
 }

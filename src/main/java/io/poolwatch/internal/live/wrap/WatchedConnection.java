@@ -122,17 +122,17 @@ public final class WatchedConnection implements Connection, Wrapped<Connection>,
 
     @Override
     public Publisher<Void> createSavepoint(String name) {
-        return command(c -> c.createSavepoint(name), Work.Command.BEGIN_IMPLICITLY);
+        return command(c -> c.createSavepoint(name), Work.Command.SAVEPOINT, name);
     }
 
     @Override
     public Publisher<Void> releaseSavepoint(String name) {
-        return command(c -> c.releaseSavepoint(name), Work.Command.OTHER);
+        return command(c -> c.releaseSavepoint(name), Work.Command.OTHER, name);
     }
 
     @Override
     public Publisher<Void> rollbackTransactionToSavepoint(String name) {
-        return command(c -> c.rollbackTransactionToSavepoint(name), Work.Command.OTHER);
+        return command(c -> c.rollbackTransactionToSavepoint(name), Work.Command.ROLLBACK_TO_SAVEPOINT, name);
     }
 
     @Override
@@ -160,7 +160,7 @@ public final class WatchedConnection implements Connection, Wrapped<Connection>,
     public Publisher<Boolean> validate(ValidationDepth depth) {
         return lease.state() == LeaseState.RECLAIMED
                 ? Mono.just(false)
-                : tracker.command(delegate.validate(depth), Work.Command.OTHER, depth == ValidationDepth.REMOTE);
+                : tracker.command(delegate.validate(depth), Work.Command.OTHER, null, depth == ValidationDepth.REMOTE);
     }
 
     @Override
@@ -247,18 +247,24 @@ public final class WatchedConnection implements Connection, Wrapped<Connection>,
         });
     }
 
+    private Publisher<Void> command(Function<Connection, Publisher<Void>> call, Work.Command command) {
+        return command(call, command, null);
+    }
+
     /**
      * r2dbc-mariadb decides whether to skip a command when it is called, and not when it is subscribed to. By then the
      * transaction may have been another's, or not yet begun, so a protected borrower's command is made anew.
      */
-    private Publisher<Void> command(Function<Connection, Publisher<Void>> call, Work.Command command) {
+    private Publisher<Void> command(
+            Function<Connection, Publisher<Void>> call, Work.Command command, @Nullable String savepoint) {
         Publisher<Void> early = ask(call);
         if (!tracker.isGuarded() || tracker.dialect != Dialect.MYSQL) {
-            return tracker.command(early, command, true);
+            return tracker.command(early, command, savepoint, true);
         }
         return tracker.command(
                 Mono.defer(() -> Mono.fromDirect(Pools.isClosed(delegate) ? early : call.apply(delegate))),
                 command,
+                savepoint,
                 true);
     }
 

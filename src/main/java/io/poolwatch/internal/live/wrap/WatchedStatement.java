@@ -1,5 +1,7 @@
 package io.poolwatch.internal.live.wrap;
 
+import io.poolwatch.internal.facts.Execution;
+import io.poolwatch.internal.sql.Dialect;
 import io.r2dbc.spi.Blob;
 import io.r2dbc.spi.Clob;
 import io.r2dbc.spi.Parameter;
@@ -25,7 +27,10 @@ final class WatchedStatement implements Statement, Wrapped<Statement> {
     @Override
     public Publisher<? extends Result> execute() {
         tracker.checkLive();
-        return tracker.statement(delegate.execute(), sql, bound);
+        // r2dbc-postgresql sends a statement with bound values only when its rows are asked for.
+        boolean sentWhenRead = bound && tracker.dialect == Dialect.POSTGRESQL;
+        return tracker.statement(
+                delegate.execute(), sql, sentWhenRead ? Execution.Form.SENT_WHEN_READ : Execution.Form.PLAIN);
     }
 
     @Override

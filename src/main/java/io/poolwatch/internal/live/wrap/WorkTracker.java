@@ -63,6 +63,7 @@ public final class WorkTracker implements DeferredFacts {
     /** The subscriber to the commit or rollback of one of Spring's transactions. */
     volatile @Nullable Object transactionEnder;
 
+    private final InnerTransactions innerTransactions = new InnerTransactions(this);
     private final Ownership ownership;
     private volatile boolean springTransaction;
     private volatile boolean used;
@@ -117,22 +118,24 @@ public final class WorkTracker implements DeferredFacts {
         return Optional.ofNullable(transactionEnder).map(Link::of);
     }
 
+    public InnerTransactions innerTransactions() {
+        return innerTransactions;
+    }
+
     public Session session() {
         return session;
     }
 
-    <T> Publisher<T> command(Publisher<? extends T> source, Work.Command command, boolean sends) {
-        return PassThrough.<T>like(source, actual -> run(new Work(command), sends, source, actual));
+    <T> Publisher<T> command(
+            Publisher<? extends T> source, Work.Command command, @Nullable String savepoint, boolean sends) {
+        return PassThrough.<T>like(source, actual -> run(new Work(command, savepoint), sends, source, actual));
     }
 
-    /** With {@code bound}, it has bound values. */
-    Publisher<Result> statement(Publisher<? extends Result> source, @Nullable String sql, boolean bound) {
+    Publisher<Result> statement(Publisher<? extends Result> source, @Nullable String sql, Execution.Form form) {
         String kept = sql == null || sql.length() <= MAX_SQL ? sql : sql.substring(0, MAX_SQL);
         return PassThrough.<Result>like(source, actual -> {
-            // r2dbc-postgresql sends a statement with bound values only when its rows are asked for.
-            boolean sentWhenRead = bound && dialect == Dialect.POSTGRESQL;
-            Execution execution = new Execution(kept, Callers.in(actual.currentContext()), sentWhenRead);
-            run(new Work(Work.Kind.STATEMENT, execution), !sentWhenRead, source, actual);
+            Execution execution = new Execution(kept, Callers.in(actual.currentContext()), form);
+            run(new Work(Work.Kind.STATEMENT, execution), !execution.isSentWhenRead(), source, actual);
         });
     }
 
