@@ -2,6 +2,7 @@ package io.poolwatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.r2dbc.spi.Wrapped;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -9,13 +10,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
-import org.springframework.transaction.TransactionDefinition;
 import org.springframework.transaction.TransactionExecution;
 import org.springframework.transaction.TransactionExecutionListener;
 import org.springframework.transaction.reactive.TransactionSynchronization;
 import org.springframework.transaction.reactive.TransactionSynchronizationManager;
-import org.springframework.transaction.reactive.TransactionalOperator;
-import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
@@ -35,11 +33,32 @@ class CaughtTimeoutTest extends OnASlowDriver {
             strings = {
                 AFTERWARDS,
                 "CALL afterwards()",
+                "SELECT 'never closed; DELETE FROM cart",
                 "SELECT * INTO saved FROM cart",
                 "WITH gone AS (DELETE FROM cart RETURNING id) SELECT 1"
             })
     void aWriteThatWouldBeRolledBackWithAStartingTransactionFails(String sql) {
         assertRefused(request(inNewTransaction(timingOutAtOnce()), write(sql)));
+    }
+
+    @Test
+    void aWriteThatIsTooLongToBeReadToItsEndFails() {
+        String sql = "WITH v(id) AS (VALUES (0)" + ", (1)".repeat(5_000) + ") DELETE FROM cart USING v";
+
+        assertRefused(request(inNewTransaction(timingOutAtOnce()), write(sql)));
+    }
+
+    /** The savepoint may have work that was sent past us, so its rollback cannot be left out. */
+    @Test
+    void aWriteThatWouldBeRolledBackToASavepointOnAnUnwrappedConnectionFails() {
+        Mono<Void> unwrap = client.inConnection(connection -> Mono.fromRunnable(() -> {
+            Object inner = connection;
+            while (inner instanceof Wrapped<?> wrapper) {
+                inner = wrapper.unwrap();
+            }
+        }));
+
+        assertRefused(request(unwrap.then(afterASavepoint(timingOutAtOnce())), write(AFTERWARDS)));
     }
 
     @Test
@@ -236,11 +255,6 @@ class CaughtTimeoutTest extends OnASlowDriver {
                 .withThrowableThat()
                 .withStackTraceContaining("R2dbcRollbackException: Spring sent this statement to an inner transaction");
         assertWholeWith();
-    }
-
-    private Mono<Void> afterASavepoint(Mono<Void> work) {
-        TransactionDefinition nested = new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED);
-        return TransactionalOperator.create(manager, nested).transactional(work);
     }
 
     /** The timeout fires before the transaction's cleanup can hear of a cancel. */

@@ -2,6 +2,7 @@ package io.poolwatch;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.poolwatch.testing.PausableTime;
 import io.poolwatch.testing.SlowDriver;
 import io.r2dbc.pool.ConnectionPool;
 import io.r2dbc.pool.ConnectionPoolConfiguration;
@@ -15,12 +16,11 @@ import org.springframework.transaction.reactive.TransactionalOperator;
 import org.springframework.transaction.support.DefaultTransactionDefinition;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
-import reactor.test.scheduler.VirtualTimeScheduler;
 
 /** Spring's transactions on a watched pool, where the test says when the database answers and when time passes. */
 class OnASlowDriver implements AutoCloseable {
 
-    final VirtualTimeScheduler time = VirtualTimeScheduler.create();
+    final PausableTime time = new PausableTime();
     final SlowDriver driver = new SlowDriver();
     final ConnectionPool pool;
     final WatchedConnectionFactory factory;
@@ -50,6 +50,11 @@ class OnASlowDriver implements AutoCloseable {
     Mono<Void> inNewTransaction(Mono<Void> work) {
         TransactionDefinition apart = new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_REQUIRES_NEW);
         return TransactionalOperator.create(manager, apart).transactional(work);
+    }
+
+    Mono<Void> afterASavepoint(Mono<Void> work) {
+        TransactionDefinition nested = new DefaultTransactionDefinition(TransactionDefinition.PROPAGATION_NESTED);
+        return TransactionalOperator.create(manager, nested).transactional(work);
     }
 
     Mono<Void> write(String sql) {

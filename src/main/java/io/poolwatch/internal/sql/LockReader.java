@@ -13,7 +13,6 @@ import java.util.Set;
 /** Finds the tables and the locks of some SQL by the keywords that stand before them. */
 final class LockReader {
 
-    private static final int MAX_READ = 20_000;
     private static final int MAX_TABLES = 64;
 
     /** These may stand between a keyword and its table. */
@@ -43,7 +42,7 @@ final class LockReader {
     }
 
     static Locking read(String sql, Dialect dialect) {
-        String text = sql.substring(0, Math.min(sql.length(), MAX_READ));
+        String text = sql.substring(0, Math.min(sql.length(), Queries.MAX_LENGTH));
         LockReader reader = new LockReader(new Mask(text, dialect));
         for (Words words : Words.likeliest(text, dialect).statements()) {
             if (words.at(0, "create") && words.contains("begin")) {

@@ -41,12 +41,6 @@ public final class InnerTransactions {
         boolean isIntrudedBy(Object subscriber) {
             return owner.isCancelled() && owner.isBeside(Link.of(subscriber));
         }
-
-        /** An empty savepoint's rollback is left out, and one that never reached its owner has none. */
-        boolean isBoundForARollback() {
-            return owner.hasNotSucceeded()
-                    && (savepoint == null || (hasWork && owner.hasItsResource() && !owner.isOver()));
-        }
     }
 
     private final WorkTracker tracker;
@@ -60,7 +54,7 @@ public final class InnerTransactions {
     public boolean isWriteAtRisk(Work work, Object subscriber) {
         String sql = work.execution().sql();
         for (Level level = innermost; sql != null && level != null; level = level.outer) {
-            if (level.isIntrudedBy(subscriber) && level.isBoundForARollback() && level.owner.isSprings()) {
+            if (level.isIntrudedBy(subscriber) && isBoundForARollback(level) && level.owner.isSprings()) {
                 return work.execution().isBatch() || !Queries.onlyReads(sql, tracker.dialect);
             }
         }
@@ -70,7 +64,7 @@ public final class InnerTransactions {
     /** Whether this is a rollback to a cancelled savepoint that could undo nothing but an intruder's work. */
     public boolean hasNothingToUndo(Work work) {
         Level level = work.command() == Work.Command.ROLLBACK_TO_SAVEPOINT ? named(work.savepoint()) : null;
-        return level != null && !level.hasWork && level.owner.isCancelled() && !tracker.lease.isUnwrapped();
+        return level != null && isEmpty(level) && level.owner.isCancelled();
     }
 
     /** Call this just before the work is sent. */
@@ -88,6 +82,18 @@ public final class InnerTransactions {
         if ((command == Work.Command.BEGIN || command == Work.Command.SAVEPOINT) && tracker.isSpringTransaction()) {
             UsingWhen.below(Link.of(subscriber)).ifPresent(owner -> begin(owner, work.savepoint()));
         }
+    }
+
+    /** An empty savepoint's rollback is left out, and one that never reached its owner has none. */
+    private boolean isBoundForARollback(Level level) {
+        UsingWhen owner = level.owner;
+        return owner.hasNotSucceeded()
+                && (level.savepoint == null || (!isEmpty(level) && owner.hasItsResource() && !owner.isOver()));
+    }
+
+    /** Work on the driver's own connection is sent past us. */
+    private boolean isEmpty(Level level) {
+        return !level.hasWork && !tracker.lease.isUnwrapped();
     }
 
     private void begin(UsingWhen owner, @Nullable String savepoint) {

@@ -15,6 +15,7 @@ import io.poolwatch.internal.live.ledger.Transaction;
 import io.poolwatch.internal.live.ledger.Work;
 import io.poolwatch.internal.live.origin.Callers;
 import io.poolwatch.internal.sql.Dialect;
+import io.poolwatch.internal.sql.Queries;
 import io.r2dbc.spi.Result;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -32,9 +33,6 @@ import reactor.core.publisher.SignalType;
  * return the connection any more.
  */
 public final class WorkTracker implements DeferredFacts {
-
-    /** No more than this is kept of a statement. It is enough to see a {@code FOR UPDATE} at the end of most. */
-    private static final int MAX_SQL = 20_000;
 
     final Ledger ledger;
     final Lease lease;
@@ -132,7 +130,7 @@ public final class WorkTracker implements DeferredFacts {
     }
 
     Publisher<Result> statement(Publisher<? extends Result> source, @Nullable String sql, Execution.Form form) {
-        String kept = sql == null || sql.length() <= MAX_SQL ? sql : sql.substring(0, MAX_SQL);
+        String kept = sql == null ? null : sql.substring(0, Math.min(sql.length(), Queries.MAX_LENGTH));
         return PassThrough.<Result>like(source, actual -> {
             Execution execution = new Execution(kept, Callers.in(actual.currentContext()), form);
             run(new Work(Work.Kind.STATEMENT, execution), !execution.isSentWhenRead(), source, actual);
