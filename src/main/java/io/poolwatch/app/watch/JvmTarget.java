@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
- * A local JVM, read through its status socket. That blocks while the JVM stands still, so each target has a thread of its own, and at most one call under way. Readers that come meanwhile share that call's answer.
+ * A local JVM, read through its status socket. That blocks while the JVM stands still, so each target has a thread of
+ * its own, and at most one call under way. Readers that come meanwhile share that call's answer.
  */
 final class JvmTarget implements Target {
 
@@ -40,7 +41,6 @@ final class JvmTarget implements Target {
     }
 
     static Target of(String digits) {
-
         if (digits.length() > MAX_DIGITS || Long.parseLong(digits) == 0) {
             throw new InvalidTargetException("A process id is a number from 1 to 999999999");
         }

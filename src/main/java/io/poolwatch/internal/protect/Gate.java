@@ -1,5 +1,7 @@
 package io.poolwatch.internal.protect;
 
+import static java.util.Objects.requireNonNull;
+
 import io.poolwatch.internal.upstream.Driver;
 import io.r2dbc.spi.R2dbcTimeoutException;
 import io.r2dbc.spi.R2dbcTransientResourceException;
@@ -96,7 +98,7 @@ final class Gate {
             }
             full = waiting.size() >= MAX_WAITING;
             if (!full) {
-                subscriber.waitingSince = protection.ledger.now();
+                subscriber.waitingTime = new Stopwatch(protection.ledger.now());
                 waiting.add(subscriber);
                 loan.queued++;
             }
@@ -254,7 +256,7 @@ final class Gate {
         if (holder.queued > 0 && !holder.isDoomed()) {
             GatedSubscriber<?> subscriber =
                     waiting.stream().filter(it -> it.loan == holder).findFirst().orElseThrow();
-            if (subscriber.straggles && protection.ledger.now() - subscriber.waitingSince < CANCEL_ON_ITS_WAY) {
+            if (subscriber.straggles && waited(subscriber) < CANCEL_ON_ITS_WAY) {
                 return null;
             }
             withdraw(subscriber);
@@ -281,14 +283,17 @@ final class Gate {
     }
 
     private synchronized List<GatedSubscriber<?>> overdue() {
-        long now = protection.ledger.now();
         List<GatedSubscriber<?>> overdue = turn == null || turn.hasEnded() || !turn.hasTransaction()
                 ? List.of()
                 : waiting.stream()
                         .filter(subscriber ->
-                                subscriber.loan != turn && now - subscriber.waitingSince >= LATE_WORK_LIMIT.toNanos())
+                                subscriber.loan != turn && waited(subscriber) >= LATE_WORK_LIMIT.toNanos())
                         .toList();
         overdue.forEach(this::withdraw);
         return overdue;
+    }
+
+    private long waited(GatedSubscriber<?> subscriber) {
+        return requireNonNull(subscriber.waitingTime).read(protection.ledger.now());
     }
 }

@@ -35,8 +35,9 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         DROPPED
     }
 
-    /** The gate's monitor guards this. */
-    long waitingSince;
+    /** Set once it has to wait at the gate, whose monitor guards it. */
+    @Nullable
+    Stopwatch waitingTime;
 
     /** It came after the rollback of its transaction. The gate's monitor guards it. */
     boolean straggles;
@@ -224,7 +225,7 @@ final class GatedSubscriber<T> extends LoanSubscriber<T> {
         return tracker.innerTransactions().isWriteAtRisk(work, actual)
                 ? new R2dbcRollbackException(
                         "Spring sent this statement to an inner transaction that was cancelled, and"
-                                + " whose rollback would have undone it. Poolwatch did not send it")
+                                + " whose rollback could have undone it. Poolwatch did not send it")
                 : null;
     }
 

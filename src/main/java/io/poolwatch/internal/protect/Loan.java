@@ -213,7 +213,7 @@ final class Loan implements Guard {
         synchronized (gate) {
             open--;
             unsure |= sent && signal != SignalType.ON_COMPLETE;
-            unclaimed.ended(work, signal, isUnclaimed() ? protection.ledger.now() : 0);
+            unclaimed.ended(work, signal);
             if (sent && work.command() == Work.Command.ROLLBACK) {
                 rollbackEnded(signal);
             }
@@ -239,7 +239,6 @@ final class Loan implements Guard {
     }
 
     void admitted(Work work) {
-
         if (settlement != null && settlement.isOptional()) {
             settlement = null;
         }

@@ -21,7 +21,7 @@ import reactor.core.CoreSubscriber;
 /** Protects the borrows from one pool, and comes back to each connection for as long as that is not at rest. */
 public final class Protection implements Guard.Provider {
 
-    private static final Duration TICK = Duration.ofMillis(10);
+    static final Duration TICK = Duration.ofMillis(10);
 
     final Ledger ledger;
     final FinderTimer timer;

@@ -10,6 +10,7 @@ import io.poolwatch.internal.upstream.Driver;
 import io.r2dbc.spi.R2dbcTimeoutException;
 import io.r2dbc.spi.Result;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 
 /**
@@ -34,7 +35,7 @@ final class StuckDriver {
 
     private int lastUndelivered;
     private long lastProgress;
-    private long since;
+    private @Nullable Stopwatch stillTime;
     private boolean counted;
 
     StuckDriver(Protection protection, Driver driver) {
@@ -99,13 +100,13 @@ final class StuckDriver {
     }
 
     private synchronized long stillFor(int undelivered, long progress, long now) {
-        if (undelivered == 0 || undelivered != lastUndelivered || progress != lastProgress) {
-            since = now;
+        if (stillTime == null || undelivered == 0 || undelivered != lastUndelivered || progress != lastProgress) {
+            stillTime = new Stopwatch(now);
         }
         counted &= undelivered > 0;
         lastUndelivered = undelivered;
         lastProgress = progress;
-        return now - since;
+        return stillTime.read(now);
     }
 
     private void count(Lease lease) {

@@ -41,7 +41,9 @@ final class Unclaimed {
     private boolean lastWorkSucceeded = true;
     private boolean ranAnything;
     private boolean ranAStatement;
-    private long idleSince;
+
+    /** It starts when the loan is first judged after its cancel or its last work. */
+    private @Nullable Stopwatch idleTime;
 
     Unclaimed(Loan loan) {
         this.loan = loan;
@@ -53,7 +55,7 @@ final class Unclaimed {
         outlivedTheCancel = byTheHandover;
         // The gate looks only at the loan that has the turn, so no other could be ended by the passing of time.
         resumesElsewhere = byTheHandover && !ranAnything && loan.open == 0 && loan.gate.offerTurn(loan) == loan;
-        idleSince = ledger().now();
+        idleTime = null;
     }
 
     boolean holdsACancel() {
@@ -84,8 +86,8 @@ final class Unclaimed {
     }
 
     /** A cancel after the first item is how {@code Mono.from} ends its work, and says nothing of the owner. */
-    void ended(Work work, SignalType signal, long now) {
-        idleSince = now;
+    void ended(Work work, SignalType signal) {
+        idleTime = null;
         if (signal != SignalType.CANCEL || work.received() == 0) {
             lastWorkSucceeded = signal == SignalType.ON_COMPLETE;
             outlivedTheCancel |= lastWorkSucceeded;
@@ -93,7 +95,9 @@ final class Unclaimed {
     }
 
     boolean isOver(boolean inTransaction) {
-        long idle = ledger().now() - idleSince;
+        long now = ledger().now();
+        idleTime = idleTime == null ? new Stopwatch(now) : idleTime;
+        long idle = idleTime.read(now);
         if (inTransaction) {
             return loan.open == 0 && isOwnerGone(idle);
         }

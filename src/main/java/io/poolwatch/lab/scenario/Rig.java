@@ -151,10 +151,13 @@ public final class Rig implements LeaseListener {
                         count);
     }
 
-    /** The finder reports within two rounds. Timers on its own worker come after those, however busy the machine is. */
+    /**
+     * The finder reports within two rounds, or three if one is late. Timers on its own worker come after those, however
+     * busy the machine is.
+     */
     Mono<Void> hearTheFinderOut() {
         return Flux.fromIterable(workers)
-                .flatMap(worker -> Mono.delay(FINDERS_ROUND, worker).repeat(2))
+                .flatMap(worker -> Mono.delay(FINDERS_ROUND, worker).repeat(3))
                 .then();
     }
 

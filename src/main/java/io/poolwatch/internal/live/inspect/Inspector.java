@@ -35,13 +35,6 @@ import java.util.function.Supplier;
  */
 public final class Inspector {
 
-    private static final Duration ROUND = Duration.ofMillis(50);
-
-    /** With very many leases the inspections space out, so that the share of a core that they take stays level. */
-    private static final Duration PAUSE_PER_LEASE = Duration.ofNanos(50_000);
-
-    private static final Duration MAX_PAUSE = Duration.ofSeconds(1);
-
     private final Ledger ledger;
     private final PoolProbe pool;
     private final Recovery recovery;
@@ -60,15 +53,13 @@ public final class Inspector {
     private final Incidents incidents;
     private final UsageWindows usage = new UsageWindows();
     private final TimeAccounts timeAccounts = new TimeAccounts();
+    private final Pace pace = new Pace();
     private final AtomicBoolean scheduled = new AtomicBoolean();
 
     /** Something happened since the last round took its view. */
     private volatile boolean news;
 
     private boolean failedBefore;
-
-    /** How many rounds are to pass with no inspection. */
-    private long roundsToSkip;
 
     public Inspector(
             Ledger ledger,
@@ -105,7 +96,7 @@ public final class Inspector {
             scheduled.set(false);
         }
         if (!scheduled.get()) {
-            schedule(ROUND);
+            schedule(Pace.ROUND);
         }
     }
 
@@ -156,6 +147,7 @@ public final class Inspector {
 
     private void schedule(Duration pause) {
         if (!timer.isStopped() && scheduled.compareAndSet(false, true)) {
+            pace.expectRoundAt(ledger.now() + pause.toNanos());
             timer.schedule(this::round, pause);
         }
     }
@@ -163,11 +155,10 @@ public final class Inspector {
     private synchronized void round() {
         news = false;
         boolean needsInspection = false;
-        Duration pause = ROUND;
+        Duration pause = Pace.ROUND;
         try {
-            if (roundsToSkip > 0) {
+            if (pace.skipsRound(ledger.now(), settings.get().starvedAfter())) {
                 // A lease that has ended keeps its request in memory until it is accounted for, so that never waits.
-                roundsToSkip--;
                 needsInspection = true;
                 timeAccounts.add(ledger.takeEnded(), ledger.now());
             } else if (timer.isStopped() || pool.isDisposed()) {
@@ -175,12 +166,14 @@ public final class Inspector {
             } else {
                 LedgerView view = ledger.view();
                 needsInspection = inspect(view, settings.get());
-                roundsToSkip = needsInspection || news ? roundsToSkipAfter(view) : 0;
+                if (needsInspection || news) {
+                    pace.restAfter(view);
+                }
             }
         } catch (Throwable failure) {
             // A fault of ours, or of a logger, must not end the reporting for good.
             needsInspection = true;
-            pause = MAX_PAUSE;
+            pause = Pace.MAX_PAUSE;
             if (!failedBefore) {
                 failedBefore = true;
                 ReportLog.warnNow("An inspection failed. Poolwatch goes on, and does not log this again", failure);
@@ -254,11 +247,5 @@ public final class Inspector {
             case REPLACED -> reporter.aboutReplacement(formatter.replaced(lease), lease);
             default -> reporter.aboutLease(formatter.takenBack(lease), lease);
         }
-    }
-
-    private static long roundsToSkipAfter(LedgerView view) {
-        long pause = PAUSE_PER_LEASE.toNanos()
-                * (view.holders().size() + view.waiters().size() / 10);
-        return Math.max(0, Math.min(MAX_PAUSE.toNanos(), pause) - 1) / ROUND.toNanos();
     }
 }
