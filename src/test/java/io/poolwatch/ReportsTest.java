@@ -170,10 +170,11 @@ class ReportsTest {
         return finder.factory.create();
     }
 
+    /** A leak that another test left behind may be reported meanwhile, on the finder's own thread. */
     private long logged(String text) {
         return log.toString(StandardCharsets.UTF_8)
                 .lines()
-                .filter(line -> line.contains("io.poolwatch - " + text))
+                .filter(line -> line.contains("io.poolwatch - " + text) && !line.startsWith("[poolwatch-"))
                 .count();
     }
 }

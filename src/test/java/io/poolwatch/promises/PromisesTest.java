@@ -32,6 +32,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 import org.springframework.transaction.annotation.Propagation;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 import reactor.test.StepVerifier;
 import reactor.test.scheduler.VirtualTimeScheduler;
@@ -148,11 +149,14 @@ class PromisesTest extends ServiceFixture {
         // Unwatched too, the MySQL driver's own rollback on each return waits for the statement.
         UnaryOperator<Mono<Void>> closing =
                 caller -> backend == Backend.MYSQL ? caller.timeout(SOON.multipliedBy(4)) : caller;
+        // The first two must block both connections, so their time runs only once their statements are on their way.
+        Sinks.Empty<Void> sending = Sinks.empty();
         List<Mono<Void>> callers = List.of(
-                service.transaction().transactional(slow()).timeout(SOON),
+                service.transaction()
+                        .transactional(slow().doFirst(sending::tryEmitEmpty))
+                        .timeout(sending.asMono().then(Mono.delay(SOON))),
                 service.using(c -> call(c::beginTransaction)
-                        .then(run(c, Service.SLOW))
-                        .timeout(SOON)
+                        .then(run(c, Service.SLOW).timeout(SOON))
                         .onErrorResume(late -> call(c::rollbackTransaction).timeout(SOON))),
                 service.using(c -> call(c::beginTransaction).then(insert(c, -1)).timeout(SOON)),
                 service.create()

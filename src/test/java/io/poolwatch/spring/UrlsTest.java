@@ -66,7 +66,9 @@ class UrlsTest {
                 .run(context -> {
                     ConnectionFactory factory = context.getBean(ConnectionFactory.class);
                     WatchedConnectionFactory watched = Poolwatch.find(factory).orElseThrow();
-                    assertThat(log).doesNotContain("WARN");
+                    // A leak that another test left behind may be reported meanwhile, on the finder's own thread.
+                    assertThat(log.getAll().lines())
+                            .noneMatch(line -> line.contains("WARN") && !line.startsWith("[poolwatch-"));
 
                     Failing.scope(Mono.from(factory.create())).block();
 

@@ -89,7 +89,7 @@ class Nested {
     @GetMapping("/jooq")
     Flux<String> jooq() {
         return Flux.from(jooq.transactionPublisher(
-                        transaction -> Mono.from(jooq.selectCount().from("book"))))
+                        transaction -> PAUSE.then(Mono.from(jooq.selectCount().from("book")))))
                 .map(Object::toString);
     }
 

@@ -113,9 +113,10 @@ class DeadConnectionsTest {
     }
 
     private void idleUntilTheRelayCloses(Server server, String... properties) throws Exception {
-        shop.on(server).relay().closeWhenIdleFor(IDLE_LIMIT);
+        Relay relay = shop.on(server).relay();
         shop.start(Stream.concat(Stream.of(properties), Stream.of("poolwatch.starved-after=10s"))
                 .toArray(String[]::new));
+        relay.closeWhenIdleFor(IDLE_LIMIT);
         shop.witness(0, State.IDLE);
     }
 }

@@ -59,7 +59,7 @@ class DumpCausesTest {
             POSTGRESQL | /nested/block             | 13 |  0 | WORKING             | nested_borrowing | Nested
             POSTGRESQL | /nested/parallel          | 30 |  0 | WORKING             | nested_borrowing | Nested
             POSTGRESQL | /nested/iterable          | 13 |  0 | WORKING             | nested_borrowing |
-            POSTGRESQL | /nested/jooq              | 30 |  0 | WORKING             | nested_borrowing | Nested
+            POSTGRESQL | /nested/jooq              | 30 | 10 | IDLE_IN_TRANSACTION | nested_borrowing | Nested
             POSTGRESQL | /nested/requires-new      | 13 | 10 | IDLE_IN_TRANSACTION | nested_borrowing | Nested.requiresNew
             POSTGRESQL | /nested/future            | 13 | 10 | IDLE_IN_TRANSACTION | nested_borrowing | Nested.future
             POSTGRESQL | /unread/save-all          |  1 |  1 | IDLE_IN_TRANSACTION | unread_rows      | Unread.saveAll

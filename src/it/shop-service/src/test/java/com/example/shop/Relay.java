@@ -5,7 +5,9 @@ import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.time.Duration;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -17,13 +19,15 @@ import java.util.concurrent.TimeUnit;
 /** The network between the service and its database, which a test can break. */
 final class Relay implements AutoCloseable {
 
+    private static final int IDLE_CHECK_MILLIS = 100;
+
     private final ServerSocket listener = new ServerSocket(0, 200, InetAddress.getLoopbackAddress());
     private final List<Socket> sockets = new CopyOnWriteArrayList<>();
     private final List<Socket> forgotten = new CopyOnWriteArrayList<>();
     private final ExecutorService threads = Executors.newCachedThreadPool();
     private volatile boolean mute;
     private volatile boolean down;
-    private volatile int idleLimitMillis;
+    private volatile Duration idleLimit = ChronoUnit.FOREVER.getDuration();
     private volatile Duration greetingDelay = Duration.ZERO;
 
     Relay(int databasePort) throws IOException {
@@ -35,7 +39,7 @@ final class Relay implements AutoCloseable {
                 } else {
                     Socket database = new Socket(InetAddress.getLoopbackAddress(), databasePort);
                     sockets.addAll(List.of(service, database));
-                    service.setSoTimeout(idleLimitMillis);
+                    service.setSoTimeout(IDLE_CHECK_MILLIS);
                     threads.submit(() -> copy(service, database));
                     CompletableFuture.delayedExecutor(greetingDelay.toMillis(), TimeUnit.MILLISECONDS, threads)
                             .execute(new FutureTask<>(() -> copy(database, service)));
@@ -58,9 +62,9 @@ final class Relay implements AutoCloseable {
         forgotten.addAll(List.copyOf(sockets).subList(0, 2 * connections));
     }
 
-    /** Closes each new connection on which the service has sent nothing for this long. */
+    /** From now on, closes each connection on which the service has sent nothing for this long. */
     void closeWhenIdleFor(Duration limit) {
-        idleLimitMillis = (int) limit.toMillis();
+        idleLimit = limit;
     }
 
     /** Holds back the database's first answer on each new connection. */
@@ -98,12 +102,24 @@ final class Relay implements AutoCloseable {
         byte[] buffer = new byte[8192];
         try (to) {
             to.setTcpNoDelay(true);
-            for (int count; (count = from.getInputStream().read(buffer)) > 0; ) {
+            for (int count; (count = read(from, buffer)) > 0; ) {
                 if (!mute && !forgotten.contains(from)) {
                     to.getOutputStream().write(buffer, 0, count);
                 }
             }
         }
         return null;
+    }
+
+    /** It gives -1 at the end of the stream, and past the idle limit. */
+    private int read(Socket from, byte[] buffer) throws IOException {
+        for (Duration idle = Duration.ZERO; idle.compareTo(idleLimit) < 0; ) {
+            try {
+                return from.getInputStream().read(buffer);
+            } catch (SocketTimeoutException nothingYet) {
+                idle = idle.plusMillis(IDLE_CHECK_MILLIS);
+            }
+        }
+        return -1;
     }
 }

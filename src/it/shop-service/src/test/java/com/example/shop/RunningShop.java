@@ -7,6 +7,8 @@ import io.poolwatch.LeaseListener;
 import io.poolwatch.Report;
 import io.poolwatch.WatchedConnectionFactory;
 import io.r2dbc.pool.ConnectionPool;
+import io.r2dbc.spi.Connection;
+import io.r2dbc.spi.ConnectionFactories;
 import io.r2dbc.spi.ConnectionFactory;
 import io.r2dbc.spi.ConnectionFactoryOptions;
 import io.r2dbc.spi.Option;
@@ -95,6 +97,11 @@ final class RunningShop implements AfterEachCallback {
         server = chosen;
         database = server.createDatabase();
         databasePort = server.port();
+        // A driver's first connection loads classes for so long that the finder would ask the database about it, and
+        // would then not ask again in time for the test's own fault.
+        Mono.from(ConnectionFactories.get(url("")).create())
+                .flatMapMany(Connection::close)
+                .blockLast(PATIENCE);
         return this;
     }
 

@@ -25,6 +25,8 @@ class StatusTest {
 
     private static final String ENDPOINT = "/actuator/poolwatch";
 
+    private static final double ROUNDING = 0.005;
+
     /** It is both a path variable and a bound value. */
     private static final String SECRET = "918273645546";
 
@@ -76,13 +78,16 @@ class StatusTest {
         }
     }
 
-    /** The start's own borrows take a time that is not known, so the shares are those among the two methods. */
+    /**
+     * The start's own borrows take a time that is not known, so the shares are those among the two methods. A hold is
+     * no shorter than its 3 s of SQL or its 1 s of pause, and no longer than its client waited.
+     */
     @Test
     void theSharesOfTimeAreThoseOfTheTraffic() throws Exception {
         try (ShopProcess shop = new ShopProcess()) {
             serve(shop, 30, "/orders/1");
-            serve(shop, 10, "/timed/report");
-            serve(shop, 10, "/timed/quote");
+            double reportSeconds = serve(shop, 10, "/timed/report");
+            double quoteSeconds = serve(shop, 10, "/timed/quote");
 
             eventually(() -> {
                 Map<String, Object> pool = pool(status(shop));
@@ -90,9 +95,9 @@ class StatusTest {
                 Map<String, Object> quote = origin(pool, "Timed.quote");
                 assertThat(List.of(report.get("borrows"), quote.get("borrows"))).containsOnly(10);
                 assertThat(number(report, "share") / (number(report, "share") + number(quote, "share")))
-                        .isCloseTo(0.75, within(0.02));
-                assertThat(number(report, "sql_share")).isGreaterThan(0.9);
-                assertThat(number(quote, "sql_share")).isLessThan(0.1);
+                        .isBetween(3 / (3 + quoteSeconds) - ROUNDING, reportSeconds / (reportSeconds + 1) + ROUNDING);
+                assertThat(number(report, "sql_share")).isGreaterThan(3 / reportSeconds - ROUNDING);
+                assertThat(number(quote, "sql_share")).isLessThan(1 - 1 / quoteSeconds + ROUNDING);
             });
         }
     }
@@ -145,10 +150,13 @@ class StatusTest {
                 .allInnerTexts();
     }
 
-    private static void serve(ShopProcess shop, int atOnce, String path) {
+    /** Gives the seconds until the last reply. */
+    private static double serve(ShopProcess shop, int atOnce, String path) {
+        long start = System.nanoTime();
         assertThat(Stream.generate(() -> shop.send("GET", path)).limit(atOnce).toList().stream()
                         .map(CompletableFuture::join))
                 .allMatch(response -> response.statusCode() == 200);
+        return (System.nanoTime() - start) / 1e9;
     }
 
     private static String status(ShopProcess shop) {
