@@ -86,11 +86,18 @@ class JvmPauseTest extends OnASlowDriver {
     }
 
     @Test
+    void aLongStarvedAfterDoesNotLetThePauseMakeAHolderOverdue() {
+        Poolwatch.watch(factory, WatchOptions.defaults().withStarvedAfter(LONG.multipliedBy(10)));
+
+        soundCodeThatGoesOnAfterThePauseGetsNoReport();
+    }
+
+    @Test
     void aPoolThatStaysStarvedIsReportedEvenIfEachRoundIsLate() {
         List<Report> heard = Finder.heardFrom(factory);
         holdWhileAnotherCallerWaits();
 
-        for (int round = 0; round < 15; round++) {
+        for (int round = 0; round < 2; round++) {
             time.pauseFor(Duration.ofSeconds(3));
             time.advanceTimeBy(Duration.ofMillis(50));
         }

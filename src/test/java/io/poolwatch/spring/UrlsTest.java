@@ -66,9 +66,9 @@ class UrlsTest {
                 .run(context -> {
                     ConnectionFactory factory = context.getBean(ConnectionFactory.class);
                     WatchedConnectionFactory watched = Poolwatch.find(factory).orElseThrow();
-                    // A leak that another test left behind may be reported meanwhile, on the finder's own thread.
+                    // A leak that another test left behind may be reported meanwhile.
                     assertThat(log.getAll().lines())
-                            .noneMatch(line -> line.contains("WARN") && !line.startsWith("[poolwatch-"));
+                            .noneMatch(line -> line.contains("WARN") && !line.contains("Connection leak"));
 
                     Failing.scope(Mono.from(factory.create())).block();
 

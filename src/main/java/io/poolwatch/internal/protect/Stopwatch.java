@@ -6,20 +6,26 @@ package io.poolwatch.internal.protect;
  */
 final class Stopwatch {
 
-    /** A longer gap between two readings means that ticks were missed, and counts as this much. */
+    /** A longer gap between two readings is a pause. If the one before was one too, it counts as this much. */
     private static final long LONGEST_STEP = Protection.TICK.multipliedBy(2).toNanos();
 
     private long lastRead;
     private long elapsed;
+    private boolean justPaused;
 
     Stopwatch(long now) {
         lastRead = now;
     }
 
-    /** The nanoseconds that it has counted. */
+    /** The nanoseconds that it has counted. A thread that was held up may come with a time that has been counted. */
     long read(long now) {
-        elapsed += Math.min(now - lastRead, LONGEST_STEP);
-        lastRead = now;
+        long step = now - lastRead;
+        if (step > 0) {
+            boolean paused = step > LONGEST_STEP;
+            elapsed += paused && !justPaused ? 0 : Math.min(step, LONGEST_STEP);
+            justPaused = paused;
+            lastRead = now;
+        }
         return elapsed;
     }
 }

@@ -53,7 +53,7 @@ public final class Inspector {
     private final Incidents incidents;
     private final UsageWindows usage = new UsageWindows();
     private final TimeAccounts timeAccounts = new TimeAccounts();
-    private final Pace pace = new Pace();
+    private final Cadence cadence = new Cadence();
     private final AtomicBoolean scheduled = new AtomicBoolean();
 
     /** Something happened since the last round took its view. */
@@ -96,7 +96,7 @@ public final class Inspector {
             scheduled.set(false);
         }
         if (!scheduled.get()) {
-            schedule(Pace.ROUND);
+            schedule(ledger.now(), Cadence.ROUND);
         }
     }
 
@@ -145,35 +145,36 @@ public final class Inspector {
         return leaks.reclaimed();
     }
 
-    private void schedule(Duration pause) {
+    private void schedule(long since, Duration pause) {
         if (!timer.isStopped() && scheduled.compareAndSet(false, true)) {
-            pace.expectRoundAt(ledger.now() + pause.toNanos());
+            cadence.expectRoundAt(since + pause.toNanos());
             timer.schedule(this::round, pause);
         }
     }
 
     private synchronized void round() {
         news = false;
+        long start = ledger.now();
         boolean needsInspection = false;
-        Duration pause = Pace.ROUND;
+        Duration pause = Cadence.ROUND;
         try {
-            if (pace.skipsRound(ledger.now(), settings.get().starvedAfter())) {
+            if (cadence.skipsRound(start, settings.get())) {
                 // A lease that has ended keeps its request in memory until it is accounted for, so that never waits.
                 needsInspection = true;
-                timeAccounts.add(ledger.takeEnded(), ledger.now());
+                timeAccounts.add(ledger.takeEnded(), start);
             } else if (timer.isStopped() || pool.isDisposed()) {
                 incidents.finish();
             } else {
                 LedgerView view = ledger.view();
                 needsInspection = inspect(view, settings.get());
                 if (needsInspection || news) {
-                    pace.restAfter(view);
+                    cadence.restAfter(view);
                 }
             }
         } catch (Throwable failure) {
             // A fault of ours, or of a logger, must not end the reporting for good.
             needsInspection = true;
-            pause = Pace.MAX_PAUSE;
+            pause = Cadence.MAX_PAUSE;
             if (!failedBefore) {
                 failedBefore = true;
                 ReportLog.warnNow("An inspection failed. Poolwatch goes on, and does not log this again", failure);
@@ -181,7 +182,8 @@ public final class Inspector {
         } finally {
             scheduled.set(false);
             if (needsInspection || news) {
-                schedule(pause);
+                // Counted from the start, a pause of the JVM within this round makes the next one late.
+                schedule(start, pause);
             }
         }
     }

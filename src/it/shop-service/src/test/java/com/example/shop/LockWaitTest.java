@@ -74,7 +74,9 @@ class LockWaitTest {
 
         outside.commit();
         eventually(() -> assertThat(shop.watched().reports()).isEmpty());
-        assertThat(shop.heard).extracting(Report::diagnosis).isSubsetOf(Diagnosis.LOCK_WAIT, Diagnosis.UNKNOWN);
+        // As for any cause, the first report may come before the fault has taken shape.
+        assertThat(shop.heard.stream().map(Report::diagnosis).dropWhile(cause -> cause == Diagnosis.UNKNOWN))
+                .containsOnly(Diagnosis.LOCK_WAIT);
         shop.isHealthyUnder(5, path);
     }
 }

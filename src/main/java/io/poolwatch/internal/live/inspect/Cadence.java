@@ -1,10 +1,11 @@
 package io.poolwatch.internal.live.inspect;
 
+import io.poolwatch.internal.facts.Settings;
 import io.poolwatch.internal.live.ledger.LedgerView;
 import java.time.Duration;
 
 /** Says which of the inspector's rounds inspect. Any thread may announce a round, and only the rounds do the rest. */
-final class Pace {
+final class Cadence {
 
     static final Duration ROUND = Duration.ofMillis(50);
     static final Duration MAX_PAUSE = Duration.ofSeconds(1);
@@ -12,12 +13,15 @@ final class Pace {
     /** With very many leases the inspections space out, so that the share of a core that they take stays level. */
     private static final Duration PAUSE_PER_LEASE = Duration.ofNanos(50_000);
 
+    /** The finder has limits of a few seconds that no option sets, so longer options do not hide longer pauses. */
+    private static final long MAX_PATIENCE = Duration.ofSeconds(5).toNanos();
+
     private volatile long dueAt;
 
     /** How many rounds are to pass with no inspection. */
     private long roundsToSkip;
 
-    /** An inspection is put off only once, so that one comes even if every round is late. */
+    /** A second late round ends the wait, so that inspections go on even if every round is late. */
     private boolean putOff;
 
     void expectRoundAt(long time) {
@@ -28,10 +32,13 @@ final class Pace {
      * A round that is very late shows that the JVM stood still, as for a garbage collection or a heap dump. Every borrow
      * then looks old through no fault of its own, so the service gets a moment to catch up before it is judged.
      */
-    boolean skipsRound(long now, Duration starvedAfter) {
-        if (!putOff && now - dueAt >= starvedAfter.toNanos() / 2) {
+    boolean skipsRound(long now, Settings settings) {
+        long shortest = Math.min(
+                settings.starvedAfter().toNanos(), settings.overdueAfter().toNanos());
+        long patience = Math.min(shortest, MAX_PATIENCE);
+        if (now - dueAt >= patience / 2) {
+            roundsToSkip = putOff ? 0 : roundsIn(patience / 10);
             putOff = true;
-            roundsToSkip = roundsIn(starvedAfter.toNanos() / 10);
         }
         if (roundsToSkip > 0) {
             roundsToSkip--;
@@ -42,7 +49,7 @@ final class Pace {
     }
 
     void restAfter(LedgerView inspected) {
-        long leases = inspected.holders().size() + inspected.waiters().size() / 10;
+        int leases = inspected.holders().size() + inspected.waiters().size() / 10;
         roundsToSkip = roundsIn(PAUSE_PER_LEASE.toNanos() * leases) - 1;
     }
 
