@@ -24,6 +24,9 @@ public final class NoBlocking implements BeforeEachCallback, AfterEachCallback {
                     // Cancelling a timer takes the same brief lock as setting one, which Reactor's own rules allow.
                     .allowBlockingCallsInside(
                             ScheduledThreadPoolExecutor.class.getName() + "$DelayedWorkQueue", "remove")
+                    // An io_uring loop that has ended spins until a last wake-up call has left it. It serves nobody by
+                    // then.
+                    .allowBlockingCallsInside("io.netty.channel.uring.IoUringIoHandler", "closeWakeupGate")
                     .blockingMethodCallback(method -> FOUND.add(new BlockingOperationError(method))));
         }
     }
